@@ -1,0 +1,1 @@
+"""Times winnowkit beside its peers. Run ``python -m benchmarks --help`` from the checkout."""
