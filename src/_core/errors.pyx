@@ -1,0 +1,26 @@
+"""The exceptions of the compiled core."""
+
+
+class InputTypeError(TypeError, ValueError):
+    """Input of the wrong type. Like all bad input, it can be caught as a ValueError."""
+
+    __module__ = "winnowkit"
+
+
+class NotFiniteError(OverflowError):
+    """A score or an update was not finite. The model works out why, and raises the real error."""
+
+
+def at_row(error, row):
+    """The same error, saying which row of a batch it is about."""
+    kind = InputTypeError if isinstance(error, TypeError) else ValueError
+    return kind(f"row {row}: {error}")
+
+
+def overflow(row=None, n_learned=None):
+    message = "the example's values or weight are too large: scale them down"
+    if row is not None:
+        message = f"row {row}: {message}"
+    if n_learned is not None:
+        message += f". {n_learned} rows were learned"
+    return OverflowError(message)

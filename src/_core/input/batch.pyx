@@ -1,0 +1,100 @@
+"""Many examples behind one small interface, readable without the GIL."""
+
+from libc.math cimport isfinite, isnan
+
+from winnowkit._core.input.row cimport feature_at
+from winnowkit._core.job cimport Job
+from winnowkit._core.machine cimport prefetch
+from winnowkit._core.simd.dispatch cimport row_loops
+
+from winnowkit._core.errors import at_row
+
+cdef enum:
+    CACHE_LINE = 64
+    MOST_PREFETCHED = 4096  # by then the hardware has seen the pattern
+    VALUES_PER_CHECK = 1 << 16
+
+
+cdef class Batch:
+    cdef int read(self, Py_ssize_t i, Row* row, RowStorage storage) except -1 nogil:
+        """Point `row` at row i. It stays valid until `storage` is used again."""
+        with gil:
+            raise NotImplementedError
+
+    cdef int read_distinct(self, Py_ssize_t i, Row* row, RowStorage storage) except -1 nogil:
+        self.read(i, row, storage)
+        return storage.merge_repeats(row) if self.has_repeats else 0
+
+    cdef Py_ssize_t read_dense(
+        self, Py_ssize_t start, Py_ssize_t count, Row* first, RowStorage storage
+    ) except -1 nogil:
+        """Read up to `count` rows that follow `first` in memory, and share its indices.
+
+        Returns how many, which is 0 if the batch is not a matrix.
+        """
+        return 0
+
+    cdef void prefetch_position(self, Py_ssize_t i) noexcept nogil:
+        """Fetch whatever says where row i is."""
+
+    cdef void prefetch_row(self, Py_ssize_t i) noexcept nogil:
+        pass
+
+    cdef Batch for_random_access(self):
+        return self
+
+    cdef Py_ssize_t mean_row_size(self) noexcept nogil:
+        return 1 + self.n_values // max(self.n_rows, 1)
+
+    cdef int check_row(self, Py_ssize_t i) except -1:
+        cdef Row row
+        cdef RowStorage storage = RowStorage()
+        self.read_distinct(i, &row, storage)
+        try:
+            return check_values(&row, self.column_names)
+        except ValueError as error:
+            raise at_row(error, i) from None
+
+    cdef int check_finite(self) except -1:
+        return _FiniteCheck(self).run()
+
+
+cdef class _FiniteCheck(Job):
+    cdef Batch batch
+    cdef RowStorage storage
+    cdef Py_ssize_t position
+
+    def __cinit__(self, Batch batch):
+        self.batch, self.storage = batch, RowStorage()
+
+    cdef int advance(self) except -1 nogil:
+        cdef Row row
+        cdef Py_ssize_t i, start = self.position
+        self.position = min(
+            self.batch.n_rows, start + 1 + VALUES_PER_CHECK // self.batch.mean_row_size()
+        )
+        for i in range(start, self.position):
+            self.batch.read(i, &row, self.storage)
+            if not row_loops.all_finite(row.values, row.size):
+                with gil:
+                    self.batch.check_row(i)
+        return self.position < self.batch.n_rows
+
+
+cdef void prefetch_span(const char* start, Py_ssize_t n_bytes) noexcept nogil:
+    cdef const char* last = start + min(n_bytes, MOST_PREFETCHED) - 1
+    while start < last:
+        prefetch(start)
+        start += CACHE_LINE
+    prefetch(last)
+
+
+cdef int check_values(const Row* row, list column_names) except -1:
+    """Raise a ValueError that names the first value that is not finite, if there is one."""
+    cdef Py_ssize_t j
+    for j in range(row.size):
+        if not isfinite(row.values[j]):
+            name = feature_at(row, j) if column_names is None else column_names[j]
+            value = "NaN" if isnan(row.values[j]) else row.values[j]
+            raise ValueError(f"feature {name!r} is {value}, but values must be finite")
+    return 0

@@ -1,0 +1,46 @@
+cimport cython
+cimport numpy as cnp
+
+from winnowkit._core.input.batch cimport Batch
+from winnowkit._core.input.storage cimport RowStorage
+from winnowkit._core.simd.dispatch cimport row_loops
+from winnowkit._core.simd.loops cimport Element, Strided
+
+
+@cython.final
+cdef class DenseBatch(Batch):
+    cdef cnp.ndarray array
+    cdef cnp.ndarray indices  # the feature of each column; None for 0, 1, 2, ...
+    cdef const int* index_data
+    cdef Strided matrix
+
+
+cdef cnp.ndarray as_numbers(array)
+
+
+cdef inline int element_of(cnp.ndarray array) noexcept:
+    """The Element that the array holds, or -1 if the loops cannot read it in place."""
+    cdef int code = cnp.PyArray_TYPE(array)
+    if not cnp.PyArray_ISBEHAVED_RO(array):
+        return -1
+    if code == cnp.NPY_FLOAT64:
+        return Element.FLOAT64
+    if code == cnp.NPY_FLOAT32:
+        return Element.FLOAT32
+    if code == cnp.NPY_INT64:
+        return Element.INT64
+    if code == cnp.NPY_INT32:
+        return Element.INT32
+    if code == cnp.NPY_UINT8:
+        return Element.UINT8
+    return Element.BOOL if code == cnp.NPY_BOOL else -1
+
+
+cdef inline const double* as_doubles(const Strided* source, RowStorage storage) except NULL nogil:
+    """The matrix as C-ordered float64: in place if it is that already."""
+    if source.element == Element.FLOAT64 and source.column_stride == sizeof(double):
+        if source.n_rows == 1 or source.row_stride == source.n_columns * source.column_stride:
+            return <const double*>source.data
+    cdef double* out = storage.values.doubles(source.n_rows * source.n_columns)
+    row_loops.widen(source, out)
+    return out

@@ -1,0 +1,20 @@
+cimport cython
+
+from winnowkit._core.input.batch cimport Batch
+from winnowkit._core.input.reader cimport Extent
+from winnowkit._core.input.row cimport Row
+from winnowkit._core.memory cimport Buffer
+
+
+cdef struct Span:
+    Py_ssize_t start, size
+    bint dense
+    Extent extent  # of the schema, had it learned the rows up to this one
+
+
+@cython.final
+cdef class ExampleBatch(Batch):
+    cdef Buffer values, indices, spans
+
+    cdef int append(self, const Row* row, Extent extent) except -1
+    cdef Extent extent_through(self, Py_ssize_t i) noexcept

@@ -1,0 +1,10 @@
+cdef struct Row:
+    # One example, whatever form it came in. It points into the user's array or into a buffer.
+    const double* values
+    const int* indices  # NULL if the row is dense; past the model's width for unseen names
+    Py_ssize_t size
+    bint has_unseen
+
+
+cdef inline Py_ssize_t feature_at(const Row* row, Py_ssize_t position) noexcept nogil:
+    return position if row.indices == NULL else row.indices[position]

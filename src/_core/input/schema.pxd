@@ -1,0 +1,30 @@
+cimport cython
+cimport numpy as cnp
+
+from winnowkit._core.input.vocabulary cimport Vocabulary
+
+
+cdef enum Kind:
+    UNDECIDED
+    POSITIONAL
+    NAMED
+
+
+@cython.final
+cdef class Schema:
+    cdef str learner_name
+    cdef Kind kind
+    cdef Py_ssize_t width
+    cdef Vocabulary vocabulary  # None unless named
+    cdef tuple columns  # of the frames learned from
+    cdef Py_ssize_t array_width  # -1 if arrays are not accepted
+    cdef cnp.ndarray array_indices  # the feature of each array column; None for 0, 1, 2, ...
+
+    cdef int become_named(self) except -1
+    cdef int accept_array(self, Py_ssize_t width) except -1
+    cdef int set_columns(self, tuple columns) except -1
+    cdef dict state(self)
+    cdef int restore(self, dict state) except -1
+
+
+cdef cnp.ndarray unless_identity(list indices)

@@ -1,0 +1,79 @@
+"""What a model knows about its input: a fixed width, or a growing set of names."""
+
+import numpy as np
+
+cimport cython
+cimport numpy as cnp
+
+from winnowkit._core.input.vocabulary cimport UNKNOWN
+from winnowkit._core.state cimport read_count, read_value, require
+
+cnp.import_array()
+
+
+cdef cnp.ndarray unless_identity(list indices):
+    return None if indices == list(range(len(indices))) else np.array(indices, np.int32)
+
+
+@cython.final
+cdef class Schema:
+    """The first example decides the kind. A model that fails to learn it is thrown away."""
+
+    def __cinit__(self, str learner_name):
+        self.learner_name = learner_name
+        self.columns = ()
+        self.array_width = -1
+
+    cdef int become_named(self) except -1:
+        self.kind, self.vocabulary = NAMED, Vocabulary()
+        return 0
+
+    cdef int accept_array(self, Py_ssize_t width) except -1:
+        if width == self.array_width:
+            return 0
+        if self.kind == UNDECIDED:
+            if width == 0:
+                raise ValueError("an example needs at least one feature")
+            self.kind, self.width, self.array_width = POSITIONAL, width, width
+            return 0
+        if self.array_width < 0:
+            raise ValueError(
+                f"this {self.learner_name} knows its features by name, so it cannot read a row of "
+                "numbers: pass a dict, tokens or a frame"
+            )
+        raise ValueError(
+            f"X has {width} features, but {self.learner_name} is expecting {self.array_width} "
+            "features as input"
+        )
+
+    cdef int set_columns(self, tuple columns) except -1:
+        """Remember a frame's columns. If all are numeric, an array can stand for the frame."""
+        indices = [self.vocabulary.find(name) for name in columns]
+        self.columns = columns
+        self.array_width = len(columns) if columns and min(indices) >= 0 else -1
+        self.array_indices = unless_identity(indices) if self.array_width > 0 else None
+        return 0
+
+    cdef dict state(self):
+        if self.kind != NAMED:
+            return {"width": self.width}
+        return {
+            "names": self.vocabulary.names[:],
+            "category_fields": self.vocabulary.fields[:],
+            "columns": list(self.columns),
+        }
+
+    cdef int restore(self, dict state) except -1:
+        if "names" not in state:
+            return self.accept_array(read_count(state, "width"))
+        names, fields, columns = [
+            read_value(state, key, list) for key in ("names", "category_fields", "columns")
+        ]
+        require({type(name) for name in names + fields + columns} <= {str, int}, "names")
+        require(len({*names, *fields}) == len(names) + len(fields), "names")
+        self.become_named()
+        self.vocabulary.extend(names, fields)
+        self.width = len(names)
+        require(len(set(columns)) == len(columns), "columns")
+        require(UNKNOWN not in [self.vocabulary.find(name) for name in columns], "columns")
+        return self.set_columns(tuple(columns))

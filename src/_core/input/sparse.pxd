@@ -1,0 +1,26 @@
+cimport cython
+
+from winnowkit._core.input.batch cimport Batch
+from winnowkit._core.simd.loops cimport Strided
+
+
+cdef struct Integers:  # SciPy's index arrays come in two widths
+    const char* data
+    Py_ssize_t itemsize
+
+
+@cython.final
+cdef class SparseBatch(Batch):
+    cdef tuple arrays  # keeps the memory below alive
+    cdef Strided values
+    cdef Integers indices, starts
+    cdef Py_ssize_t width
+    cdef const int* column_features  # NULL for 0, 1, 2, ...
+
+    cdef int _attach(self, matrix, Py_ssize_t n_rows, Py_ssize_t width) except -1
+    cdef int _validate(self, Py_ssize_t n_stored) except -1
+    cdef int _report_bad_index(self) except -1
+
+
+cdef inline bint is_sparse(candidate) except -1:
+    return hasattr(candidate, "tocsr")

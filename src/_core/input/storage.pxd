@@ -1,0 +1,11 @@
+cimport cython
+
+from winnowkit._core.input.row cimport Row
+from winnowkit._core.memory cimport Buffer
+
+
+@cython.final
+cdef class RowStorage:
+    cdef Buffer values, indices, slots
+
+    cdef int merge_repeats(self, Row* row) except -1 nogil

@@ -1,0 +1,39 @@
+"""Room for a row that cannot be read where it lies."""
+
+cimport cython
+from libc.stdint cimport uint32_t
+from libc.string cimport memset
+
+
+@cython.final
+cdef class RowStorage:
+    def __cinit__(self):
+        self.values, self.indices, self.slots = Buffer(), Buffer(), Buffer()
+
+    cdef int merge_repeats(self, Row* row) except -1 nogil:
+        """Move a sparse row here, adding up the values of each repeated index."""
+        cdef int bits = 4
+        while (<Py_ssize_t>1 << bits) < 4 * row.size and bits < 31:
+            bits += 1
+        cdef uint32_t slot, mask = (1U << bits) - 1
+        cdef int* positions = self.slots.ints(<Py_ssize_t>mask + 1)
+        memset(positions, -1, (<size_t>mask + 1) * sizeof(int))
+
+        # A row that is here already has its room, so these calls do not move it.
+        cdef double* values = self.values.doubles(row.size)
+        cdef int* indices = self.indices.ints(row.size)
+        cdef Py_ssize_t j
+        cdef int count = 0
+        for j in range(row.size):
+            slot = (<uint32_t>row.indices[j] * 2654435769U) >> (32 - bits)
+            while positions[slot] >= 0 and indices[positions[slot]] != row.indices[j]:
+                slot = (slot + 1) & mask
+            if positions[slot] >= 0:
+                values[positions[slot]] += row.values[j]
+            else:
+                positions[slot] = count
+                indices[count] = row.indices[j]
+                values[count] = row.values[j]
+                count += 1
+        row.values, row.indices, row.size = values, indices, count
+        return 0

@@ -1,0 +1,48 @@
+cimport cython
+from cpython.object cimport PyObject
+from libc.stdint cimport int32_t, uint32_t, uint64_t
+
+
+cdef extern from "Python.h":
+    """
+    /* A string that has been a dict key already knows its hash. */
+    #define known_hash(text) (((PyASCIIObject *)(text))->hash)
+    """
+    Py_hash_t known_hash(PyObject* text)
+
+
+cdef enum:
+    UNKNOWN = -1
+    CATEGORY_FIELD = -2  # the name is a field whose values are strings
+
+
+cdef struct Entry:
+    PyObject* name  # NULL in an empty slot; owned by `names` or `fields`
+    uint32_t hash
+    int32_t index
+
+
+cdef inline uint32_t spread(uint64_t code) noexcept:
+    return (code * 0x9E3779B97F4A7C15ULL) >> 32
+
+
+@cython.final
+cdef class Vocabulary:
+    cdef readonly list names
+    cdef readonly list fields
+    cdef Entry* entries
+    cdef uint32_t mask
+    cdef Py_ssize_t n_entries
+
+    cdef int find(self, name) except -3
+    cdef int find_category(self, str field, str value) except -3
+    cdef int extend(self, names, fields) except -1
+    cdef int truncate(self, Py_ssize_t n_names, Py_ssize_t n_fields) except -1
+    cdef int _make_room(self, Py_ssize_t n_more) except -1
+    cdef void _insert(self, Entry entry) noexcept
+    cdef void _remove(self, PyObject* name, uint32_t code) noexcept
+
+    cdef inline int find_identical(self, PyObject* text) noexcept:
+        """A shortcut for the very string object that was learned. UNKNOWN means: use `find`."""
+        cdef Entry* entry = &self.entries[spread(known_hash(text)) & self.mask]
+        return entry.index if entry.name == text else UNKNOWN

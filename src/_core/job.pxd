@@ -1,0 +1,14 @@
+from winnowkit._core.lock cimport Lock
+
+
+cdef class Job:
+    cdef Lock lock
+    cdef object on_pause
+
+    cdef int advance(self) except -1 nogil
+    cdef int take_lock(self) except -1
+    cdef int run(self) except -1
+    cdef int _run_slice(self, double seconds) except -1 nogil
+
+
+cdef double now() noexcept nogil

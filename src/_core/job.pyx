@@ -1,0 +1,54 @@
+"""Paces long computations, so that each of them is a good neighbour in the same way."""
+
+from cpython.exc cimport PyErr_CheckSignals
+from cpython.time cimport PyTime_AsSecondsDouble, PyTime_MonotonicRaw
+
+from winnowkit._core.machine cimport atomic_read
+
+# Beside a busy thread it takes milliseconds to get the GIL back, so a short call keeps it.
+cdef double SECONDS_WITH_GIL = 2e-4
+cdef double SECONDS_BETWEEN_SIGNAL_CHECKS = 0.04
+cdef double SECONDS_BEFORE_GIVING_WAY = 4e-4
+
+
+cdef double now() noexcept nogil:
+    return PyTime_AsSecondsDouble(PyTime_MonotonicRaw())
+
+
+cdef class Job:
+    """Work done in short steps. If `lock` is set, it is held during steps and shared between."""
+
+    cdef int advance(self) except -1 nogil:
+        """Do one step, and return whether more remain."""
+        return False
+
+    cdef int take_lock(self) except -1:
+        """Acquire `lock`, if there is one."""
+        return 0
+
+    cdef int run(self) except -1:
+        self.take_lock()
+        cdef bint unfinished = self._run_slice(SECONDS_WITH_GIL)
+        while unfinished:
+            PyErr_CheckSignals()
+            if self.on_pause is not None:
+                self.on_pause()
+            self.take_lock()
+            with nogil:
+                unfinished = self._run_slice(SECONDS_BETWEEN_SIGNAL_CHECKS)
+        return 0
+
+    cdef int _run_slice(self, double seconds) except -1 nogil:
+        cdef double elapsed, start = now()
+        try:
+            while self.advance():
+                elapsed = now() - start
+                if elapsed > seconds:
+                    return True
+                if elapsed > SECONDS_BEFORE_GIVING_WAY and self.lock is not None:
+                    if atomic_read(&self.lock.n_waiting):
+                        return True
+            return False
+        finally:
+            if self.lock is not None:
+                self.lock.release()

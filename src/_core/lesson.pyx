@@ -1,0 +1,218 @@
+"""Learning from a batch."""
+
+import numpy as np
+
+cimport cython
+cimport numpy as cnp
+from libc.stdint cimport uint64_t
+
+from winnowkit._core.input.batch cimport Batch
+from winnowkit._core.input.examples cimport ExampleBatch
+from winnowkit._core.input.reader cimport Extent, Reader
+from winnowkit._core.input.row cimport Row
+from winnowkit._core.input.tables cimport read_for_learning
+from winnowkit._core.job cimport Job
+from winnowkit._core.machine cimport prefetch
+from winnowkit._core.model cimport Model
+from winnowkit._core.scorer cimport Workspace
+from winnowkit._core.task.answers cimport SKIPPED, Answers
+from winnowkit._core.task.labels cimport Labelled
+from winnowkit._core.task.task cimport Task
+
+from winnowkit._core.errors import NotFiniteError, overflow
+
+cnp.import_array()
+
+cdef enum:
+    PREFETCH_ROWS = 8
+
+
+cdef inline uint64_t _next_random(uint64_t* state) noexcept nogil:
+    """SplitMix64. NumPy's shuffle would cost a third of a pass, and may change between releases."""
+    state[0] += 0x9E3779B97F4A7C15ULL
+    cdef uint64_t bits = (state[0] ^ (state[0] >> 30)) * 0xBF58476D1CE4E5B9ULL
+    bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EBULL
+    return bits ^ (bits >> 31)
+
+
+@cython.final
+cdef class Lesson(Job):
+    """A batch with its answers and weights, read and checked, for one model to learn from.
+
+    Making one changes nothing. The caller must have the model's turn, or be its only user.
+    """
+
+    cdef Model model
+    cdef Task task  # the model's task once it has the lesson's `classes`
+    cdef Py_ssize_t n_labels  # that it will have by the end
+    cdef Reader reader
+    cdef Batch batch
+    cdef Answers answers
+    cdef Workspace space
+    cdef cnp.ndarray weight_array, order_array
+    cdef const double* weights  # NULL if all are 1
+    cdef cnp.npy_intp* order  # the rows that are not skipped
+    cdef readonly Py_ssize_t n_rows, position
+    cdef bint shuffled
+    cdef uint64_t random_state
+
+    def __init__(self, Model model, X, y, Py_ssize_t n_rows, cnp.ndarray weights, classes=None):
+        self.model, self.lock, self.space = model, model.guard, model.rule.scorer.workspace()
+        self.task = model.task if classes is None else model.task.closed_on(classes)
+        self.weight_array = weights
+        if weights is not None:
+            self.weights = <const double*>cnp.PyArray_DATA(weights)
+
+        cdef cnp.ndarray kept = np.ones(n_rows, bool) if weights is None else weights > 0
+        self.answers = Answers()
+        self.task.append_all(y, kept, self.answers)
+        _require_rows(self.answers.n_rows, n_rows)
+        self.n_labels = self.task.n_labels + len(self.answers.new_labels)
+        model.limits.check_classes(self.n_labels)
+        self._choose_rows(kept)
+
+        self.reader = Reader(model.schema)
+        self.reader.begin()
+        self.batch = read_for_learning(X, self.reader, kept)
+        _require_rows(self.batch.n_rows, n_rows)
+
+    cdef int _choose_rows(self, cnp.ndarray kept) except -1:
+        cdef cnp.npy_bool* is_kept = <cnp.npy_bool*>cnp.PyArray_DATA(kept)
+        cdef Py_ssize_t i
+        self.order_array = np.empty(kept.shape[0], np.intp)
+        self.order = <cnp.npy_intp*>cnp.PyArray_DATA(self.order_array)
+        self.n_rows = 0
+        for i in range(kept.shape[0]):
+            is_kept[i] = is_kept[i] and not self.task.skips(self.answers, i)
+            self.order[self.n_rows] = i
+            self.n_rows += is_kept[i]
+        return 0
+
+    def learn_once(self):
+        """Learn the rows in order, as a stream would. A bad row stops all of them."""
+        self.batch.check_finite()
+        if self.n_rows == 0:
+            return
+        self.model.claim()
+        try:
+            self._open()
+        finally:
+            self.lock.release()
+        try:
+            self._run_checked(keeps_progress=True)
+        except BaseException:
+            self._drop_unused_names()
+            raise
+
+    def open_for_fit(self, bint balanced, seed):
+        """Give a new model all the labels and names at once. `seed` None keeps the order."""
+        if self.n_rows < self.batch.n_rows:
+            self.batch.check_finite()  # the passes check only the rows that they score
+        self._sort_labels()
+        if balanced:
+            self.task = (<Labelled?>self.task).balanced(self.answers, self.order_array[:self.n_rows])
+        self._open()
+        if seed is not None:
+            self.shuffled, self.random_state = True, seed
+            self.batch = self.batch.for_random_access()
+
+    def run_pass(self, on_pause=None):
+        self.position, self.on_pause = 0, on_pause
+        if self.shuffled:
+            self._shuffle()
+        try:
+            self._run_checked(keeps_progress=False)
+        finally:
+            self.on_pause = None
+
+    @property
+    def scorer(self):
+        return self.model.rule.scorer
+
+    cdef int _open(self) except -1:
+        cdef Py_ssize_t n_units = self.n_labels if self.n_labels > 2 else self.task.n_units
+        self.model.limits.check_features(self.reader.extent().n_features)
+        self.model.rule.scorer.check_room(self.reader.extent().n_features, n_units)
+        self.model.take_names(self.reader, self.batch.single_precision)
+        return 0 if self.task is self.model.task else self.model.set_task(self.task)
+
+    cdef int _sort_labels(self) except -1:
+        """Number the labels as if they had been given as `classes`."""
+        if not self.answers.new_labels:
+            return 0
+        labels = sorted(self.answers.new_labels)
+        cdef cnp.ndarray ranks = np.argsort([self.answers.new_labels[label] for label in labels])
+        cdef cnp.npy_intp* rank_of = <cnp.npy_intp*>cnp.PyArray_DATA(ranks)
+        cdef int* codes = <int*>self.answers.codes.data
+        cdef Py_ssize_t position
+        for position in range(self.answers.n_codes):
+            if codes[position] != SKIPPED:
+                codes[position] = rank_of[codes[position]]
+        self.task = self.task.including(labels, self.answers.dtype)
+        self.answers.new_labels.clear()
+        return 0
+
+    cdef void _shuffle(self) noexcept:
+        cdef Py_ssize_t i, j
+        cdef double fraction
+        for i in range(self.n_rows - 1, 0, -1):
+            fraction = <long long>(_next_random(&self.random_state) >> 12) / <double>(1LL << 52)
+            j = <Py_ssize_t>(fraction * (i + 1))
+            self.order[i], self.order[j] = self.order[j], self.order[i]
+
+    cdef int _run_checked(self, bint keeps_progress) except -1:
+        try:
+            return self.run()
+        except NotFiniteError:
+            self.batch.check_finite()
+            row = self.order[self.position]
+            raise overflow(row, row if keeps_progress else 0) from None
+
+    cdef int _drop_unused_names(self) except -1:
+        cdef Extent used = self.reader.known
+        if self.position > 0:
+            if not isinstance(self.batch, ExampleBatch):
+                return 0
+            used = (<ExampleBatch>self.batch).extent_through(self.order[self.position - 1])
+        self.model.claim()
+        try:
+            return self.model.drop_names(self.reader, used)
+        finally:
+            self.lock.release()
+
+    cdef int take_lock(self) except -1:
+        self.lock.give_way()
+        return self.model.claim()
+
+    cdef int advance(self) except -1 nogil:
+        cdef Py_ssize_t i, stop = self.position + self.model.rule.scorer.rows_per_step(self.batch)
+        cdef Row row
+        cdef double weight
+        while self.position < min(stop, self.n_rows):
+            if self.shuffled:
+                self._prefetch()
+            i = self.order[self.position]
+            weight = 1 if self.weights == NULL else self.weights[i]
+            self.batch.read_distinct(i, &row, self.space.read)
+            if self.model.task.n_labels < self.n_labels and (
+                self.model.task.n_labels < self.model.task.labels_needed(self.answers, i)
+            ):
+                with gil:
+                    self.model.take_labels(row, self.answers, i, weight, self.space)
+            else:
+                self.model.learn_row(&row, self.answers, i, weight, self.space)
+            self.position += 1
+        return self.position < self.n_rows
+
+    cdef inline void _prefetch(self) noexcept nogil:
+        cdef Py_ssize_t i, last = self.n_rows - 1
+        self.batch.prefetch_position(self.order[min(self.position + 2 * PREFETCH_ROWS, last)])
+        i = self.order[min(self.position + PREFETCH_ROWS, last)]
+        self.batch.prefetch_row(i)
+        prefetch(<int*>self.answers.codes.data + i)
+
+
+cdef int _require_rows(Py_ssize_t found, Py_ssize_t expected) except -1:
+    if found != expected:
+        raise ValueError(f"X and y have inconsistent numbers of samples: {expected} and {found}")
+    return 0

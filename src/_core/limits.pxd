@@ -1,0 +1,10 @@
+cimport cython
+
+
+@cython.final
+cdef class Limits:
+    cdef readonly Py_ssize_t max_features, max_classes, max_bytes
+
+    cdef int check_features(self, count) except -1
+    cdef int check_classes(self, Py_ssize_t count) except -1
+    cdef int check_bytes(self, double count) except -1

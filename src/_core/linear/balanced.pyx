@@ -1,0 +1,72 @@
+"""The update of Balanced Winnow (Littlestone 1989).
+
+The algorithm keeps two positive weights u and v for each feature, and scores with u - v. Since
+v = 1 / u always, one exponent z = log2(u) is enough. Base 2 keeps alpha = 2 exact.
+"""
+
+cimport cython
+from libc.math cimport fabs, log2
+
+from winnowkit._core.input.row cimport Row, feature_at
+from winnowkit._core.linear.rule cimport LARGEST_WEIGHT, LinearRule
+from winnowkit._core.linear.table cimport CONSTANT, WeightTable
+from winnowkit._core.memory cimport Buffer
+from winnowkit._core.simd.dispatch cimport row_loops
+from winnowkit._core.state cimport require
+
+cdef double LARGEST_EXPONENT = log2(LARGEST_WEIGHT)
+
+
+@cython.final
+cdef class BalancedRule(LinearRule):
+    cdef double log_alpha
+    cdef double peak_exponent  # no |z| is above it, which spares most overflow checks
+    cdef Buffer gathered
+
+    def __init__(self, *, double alpha, bint average, **options):
+        super().__init__(WeightTable(average, balanced=True), **options)
+        self.log_alpha, self.gathered = log2(alpha), Buffer()
+
+    cdef int restore(self, dict state) except -1:
+        exponents = self.scorer.state()["exponents"]
+        self.peak_exponent = max(exponents.max(initial=0), -exponents.min(initial=0))
+        return require(self.peak_exponent <= LARGEST_EXPONENT, "exponents")
+
+    cdef int apply(
+        self, WeightTable table, const Row* row, Py_ssize_t unit, double step
+    ) except -1 nogil:
+        """z += y * x * log2(alpha), and then w = 2 ** z - 2 ** -z"""
+        cdef double* gathered = self.gathered.doubles(row.size)
+        cdef double rate = step * self.log_alpha, peak = self.peak_exponent
+        cdef double age = table.total_age_weight
+        cdef Py_ssize_t j, cell, stride = table.stride
+        for j in range(row.size):
+            cell = feature_at(row, j) * stride + unit
+            gathered[j] = table.exponents[cell] + rate * row.values[j]
+            table.exponents[cell] = gathered[j]
+            if fabs(gathered[j]) > peak:
+                peak = self.peak_exponent = fabs(gathered[j])
+        row_loops.balance(gathered, row.size, gathered)
+        for j in range(row.size):
+            cell = feature_at(row, j) * stride + unit
+            if table.lags != NULL:
+                table.lags[cell] += age * (gathered[j] - table.weights[cell])
+            table.weights[cell] = gathered[j]
+        return True
+
+    cdef bint overflows(
+        self, WeightTable table, const Row* row, Py_ssize_t unit, double step, double norm
+    ) noexcept nogil:
+        cdef double rate = step * self.log_alpha
+        if self.peak_exponent + fabs(rate) * norm < LARGEST_EXPONENT - 1:
+            return False
+        cdef const double* exponents = table.exponents + unit
+        cdef Py_ssize_t j
+        for j in range(row.size):
+            if _too_large(exponents[feature_at(row, j) * table.stride] + rate * row.values[j]):
+                return True
+        return self.fit_intercept and _too_large(exponents[CONSTANT * table.stride] + rate)
+
+
+cdef inline bint _too_large(double exponent) noexcept nogil:
+    return not fabs(exponent) <= LARGEST_EXPONENT

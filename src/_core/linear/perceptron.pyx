@@ -1,0 +1,30 @@
+"""The perceptron's update (Rosenblatt 1958), plain or averaged."""
+
+cimport cython
+from libc.math cimport fabs
+
+from winnowkit._core.input.row cimport Row
+from winnowkit._core.linear.rule cimport LARGEST_WEIGHT, LinearRule
+from winnowkit._core.linear.table cimport WeightTable
+
+
+@cython.final
+cdef class PerceptronRule(LinearRule):
+    cdef double learning_rate
+
+    def __init__(self, *, double learning_rate, bint average=False, **options):
+        super().__init__(WeightTable(average), **options)
+        self.learning_rate = learning_rate
+
+    cdef int apply(
+        self, WeightTable table, const Row* row, Py_ssize_t unit, double step
+    ) except -1 nogil:
+        """w += learning_rate * y * x"""
+        table.add(row, unit, self.learning_rate * step)
+        return True
+
+    cdef bint overflows(
+        self, WeightTable table, const Row* row, Py_ssize_t unit, double step, double norm
+    ) noexcept nogil:
+        # With every step this small, no stream is long enough to reach infinity.
+        return not fabs(self.learning_rate * step) * max(norm, 1e-50) <= LARGEST_WEIGHT

@@ -1,0 +1,35 @@
+cimport cython
+cimport numpy as cnp
+
+from winnowkit._core.input.row cimport Row
+from winnowkit._core.scorer cimport Scorer, Workspace
+
+
+cdef enum:
+    CONSTANT = -1  # the feature that is always 1; its weight is the intercept
+
+
+@cython.final
+cdef class WeightTable(Scorer):
+    cdef tuple plane_names
+    cdef cnp.ndarray planes
+    cdef Py_ssize_t capacity, stride
+    cdef double* weights
+    cdef double* lags  # NULL unless averaged
+    cdef double* exponents  # NULL unless balanced
+    cdef double age_weight, total_age_weight  # g(T) and G(T)
+
+    cdef double initial_weight, initial_intercept
+    cdef bint binarizes
+    cdef double binarize_level
+
+    cdef int prepare(self, Row* row, Workspace space) except -1 nogil
+    cdef void score_prepared(
+        self, const Row* row, Py_ssize_t n_rows, bint latest, double* scores
+    ) noexcept nogil
+    cdef void add(self, const Row* row, Py_ssize_t unit, double step) noexcept nogil
+    cdef void end_round(self, double growth) noexcept nogil
+
+    cdef Py_ssize_t _bytes_for(self, Py_ssize_t capacity, Py_ssize_t stride) except -1
+    cdef int _reallocate(self, Py_ssize_t capacity, Py_ssize_t stride) except -1
+    cdef object _cells(self)

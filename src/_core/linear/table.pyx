@@ -1,0 +1,270 @@
+"""The scorer of every linear learner.
+
+Weights are feature-major, `weights[feature * stride + unit]`, so one sparse index fetches all
+units in a vector load. The intercepts sit at feature -1. Cells past the last feature and unit
+always hold initial values, and the first spare feature stands for every unseen name.
+
+The average is kept lazily. Round t counts g(t) in it, with G(t) = g(1) + ... + g(t). A change d
+in round t also adds G(t - 1) d to the cell's *lag*, and then average = weight - lag / G(T).
+Plain averaging has g = 1; with a half-life, g grows by a constant factor each round.
+"""
+
+import numpy as np
+
+cimport cython
+cimport numpy as cnp
+from libc.math cimport fabs
+
+from winnowkit._core.input.batch cimport Batch
+from winnowkit._core.input.row cimport feature_at
+from winnowkit._core.memory cimport aligned_zeros, round_up
+from winnowkit._core.simd.dispatch cimport row_loops, tile_loops64
+from winnowkit._core.simd.loops cimport Sums, Term, Weights
+from winnowkit._core.state cimport read_array, read_number
+
+cnp.import_array()
+
+cdef enum:
+    MARGIN = 8  # features before the first and after the last; keeps feature 0 aligned
+    VALUES_PER_STEP = 1 << 17
+    VALUES_IN_CACHE = 2048
+    TILE_ROWS = 6
+
+cdef double RESCALE_AT = 2.0**200
+cdef double NEGLIGIBLE_LAG = 2.0**-700
+cdef double LARGEST_CELL = 1e250
+
+
+cdef inline Py_ssize_t _stride_for(Py_ssize_t n_units) noexcept:
+    return 1 if n_units <= 1 else round_up(n_units, 4)
+
+
+@cython.final
+cdef class WeightTable(Scorer):
+    def __init__(self, bint averaged, bint balanced=False, double initial_weight=0, binarize=None):
+        self.plane_names = ("weights",) + ("lags",) * averaged + ("exponents",) * balanced
+        self.initial_weight, self.age_weight = initial_weight, 1
+        self.binarizes, self.binarize_level = binarize is not None, binarize or 0
+
+    def coefficients(self, units):
+        """The weights that scoring uses: (coef, intercept), one row for each of `units`."""
+        cells = self._cells()
+        served = cells[0][:, units]
+        if self.lags != NULL and self.total_age_weight:
+            served -= cells[1][:, units] * (1 / self.total_age_weight)
+        return np.ascontiguousarray(served[1:].T), served[0].copy()
+
+    def set_coefficients(self, units, coef, intercept):
+        cells = self._cells()[0]
+        cells[0, units], cells[1:, units] = intercept, coef.T
+
+    cdef object _cells(self):
+        """A view of shape (planes, 1 + features, units), the intercepts first."""
+        return self.planes[:, MARGIN - 1:MARGIN + self.n_features, :self.n_units]
+
+    # Scoring
+
+    cdef int score(self, Row* row, Workspace space, double* scores) except -1 nogil:
+        self.prepare(row, space)
+        self.score_prepared(row, 1, False, scores)
+        return 0
+
+    cdef int prepare(self, Row* row, Workspace space) except -1 nogil:
+        cdef Py_ssize_t j
+        cdef double* values
+        cdef int* indices
+        if self.binarizes:
+            if self.binarize_level < 0 and row.indices != NULL:
+                with gil:
+                    raise ValueError(
+                        "a negative binarize would make every absent feature active, so it "
+                        "needs dense input"
+                    )
+            values = space.prepared.values.doubles(row.size)
+            row_loops.binarize(row, self.binarize_level, values)
+            row.values = values
+        if row.has_unseen:
+            indices = space.prepared.indices.ints(row.size)
+            for j in range(row.size):
+                indices[j] = min(feature_at(row, j), self.n_features)
+            row.indices = indices
+        elif row.indices == NULL and self.stride > 1:
+            # Each unit's sum is sequential, so a zero would cost as much as any value.
+            values = space.prepared.values.doubles(row.size)
+            indices = space.prepared.indices.ints(row.size)
+            row.size = row_loops.drop_zeros(row, values, indices)
+            row.values, row.indices = values, indices
+        return 0
+
+    cdef void score_prepared(
+        self, const Row* row, Py_ssize_t n_rows, bint latest, double* scores
+    ) noexcept nogil:
+        """Score with the average if there is one, unless asked for the `latest` weights."""
+        cdef Weights table = Weights(self.weights, NULL, 0)
+        if self.lags != NULL and not latest and self.total_age_weight:
+            table.lag, table.lag_scale = self.lags, 1 / self.total_age_weight
+        if self.stride == 1:
+            _score_one_unit(&table, row[0], n_rows, scores)
+        else:
+            _score_units(self, &table, row, n_rows, scores)
+
+    cdef int score_rows(
+        self, Batch batch, Py_ssize_t start, Py_ssize_t count, Workspace space, double* scores
+    ) except -1 nogil:
+        if self.binarizes or batch.has_unseen:
+            return Scorer.score_rows(self, batch, start, count, space, scores)
+        cdef Py_ssize_t block = VALUES_IN_CACHE // batch.mean_row_size() // TILE_ROWS * TILE_ROWS
+        cdef Py_ssize_t n_rows, done = 0, stride = self.score_stride()
+        cdef Row row
+        block = max(block, 1 if self.stride == 1 else TILE_ROWS)
+        while done < count:
+            n_rows = batch.read_dense(start + done, min(block, count - done), &row, space.read)
+            if n_rows == 0:
+                break
+            self.score_prepared(&row, n_rows, False, scores + done * stride)
+            done += n_rows
+        for done in range(done, count):
+            batch.read_distinct(start + done, &row, space.read)
+            self.score_prepared(&row, 1, False, scores + done * stride)
+        return 0
+
+    cdef Py_ssize_t rows_per_step(self, Batch batch) noexcept nogil:
+        cdef Py_ssize_t row_cost = (batch.mean_row_size() + 16) * (1 + self.stride // 4)
+        return round_up(1 + VALUES_PER_STEP // row_cost, TILE_ROWS)
+
+    # Learning
+
+    cdef void add(self, const Row* row, Py_ssize_t unit, double step) noexcept nogil:
+        row_loops.add_scaled(self.weights + unit, self.stride, row, step)
+        if self.lags != NULL:
+            row_loops.add_scaled(self.lags + unit, self.stride, row, step * self.total_age_weight)
+
+    cdef void end_round(self, double growth) noexcept nogil:
+        """Count the current weights in the average, `growth` times as much as the last round's."""
+        self.age_weight *= growth
+        self.total_age_weight += self.age_weight
+        if self.total_age_weight < RESCALE_AT:
+            return
+        cdef Py_ssize_t cell
+        for cell in range(-self.stride, self.n_features * self.stride):
+            # Old lags would otherwise fade into subnormals, which are slow.
+            self.lags[cell] *= (fabs(self.lags[cell]) > NEGLIGIBLE_LAG) / RESCALE_AT
+        self.age_weight /= RESCALE_AT
+        self.total_age_weight /= RESCALE_AT
+
+    # Size and state
+
+    cdef Py_ssize_t _bytes_for(self, Py_ssize_t capacity, Py_ssize_t stride) except -1:
+        return len(self.plane_names) * (capacity + 2 * MARGIN) * stride * sizeof(double)
+
+    cdef int check_room(self, Py_ssize_t n_features, Py_ssize_t n_units) except -1:
+        return self.limits.check_bytes(self._bytes_for(n_features, _stride_for(n_units)))
+
+    cdef int resize(self, Py_ssize_t n_features, Py_ssize_t n_units) except -1:
+        cdef Py_ssize_t capacity = self.capacity, stride = self.stride
+        if n_features > capacity or _stride_for(n_units) > stride:
+            self.check_room(n_features, n_units)
+            if n_features > capacity:
+                capacity = max(n_features, capacity + capacity // 2)
+            if _stride_for(n_units) > stride:
+                stride = _stride_for(max(n_units, stride + stride // 4))
+            if self._bytes_for(capacity, stride) > self.limits.max_bytes:
+                stride = _stride_for(n_units)
+                most = self.limits.max_bytes // self._bytes_for(1 - 2 * MARGIN, stride)
+                capacity = max(n_features, min(capacity, most - 2 * MARGIN))
+            self._reallocate(round_up(capacity, MARGIN), stride)
+        self.n_features, self.n_units = n_features, n_units
+        return 0
+
+    cdef int _reallocate(self, Py_ssize_t capacity, Py_ssize_t stride) except -1:
+        cdef cnp.ndarray planes = aligned_zeros(
+            (len(self.plane_names), capacity + 2 * MARGIN, stride), np.float64
+        )
+        if self.initial_weight or self.initial_intercept:
+            planes[0], planes[0, MARGIN - 1] = self.initial_weight, self.initial_intercept
+        if self.planes is not None:
+            planes[:, MARGIN - 1:MARGIN + self.n_features, :self.n_units] = self._cells()
+        self.planes, self.capacity, self.stride = planes, capacity, stride
+        self.weights = _plane(self, "weights")
+        self.lags = _plane(self, "lags")
+        self.exponents = _plane(self, "exponents")
+        return 0
+
+    cdef int assign_unit(self, Py_ssize_t unit, Py_ssize_t source, double factor) except -1:
+        cells = self._cells()
+        cells[:, :, unit] = cells[:, :, source] * factor + 0.0  # the sum turns -0.0 into 0.0
+        if factor == 0:
+            cells[0, 0, unit], cells[0, 1:, unit] = self.initial_intercept, self.initial_weight
+        return 0
+
+    cpdef Py_ssize_t n_bytes(self) except -1:
+        return self._bytes_for(self.capacity, self.stride)
+
+    cdef Scorer copy(self):
+        cdef WeightTable twin = WeightTable.__new__(WeightTable)
+        twin.plane_names, twin.limits, twin.planes = self.plane_names, self.limits, self.planes
+        twin.n_features, twin.n_units = self.n_features, self.n_units
+        twin.age_weight, twin.total_age_weight = self.age_weight, self.total_age_weight
+        twin.initial_weight, twin.initial_intercept = self.initial_weight, self.initial_intercept
+        twin.binarizes, twin.binarize_level = self.binarizes, self.binarize_level
+        twin._reallocate(self.capacity, self.stride)
+        return twin
+
+    cdef dict state(self):
+        return {
+            "initial_intercept": self.initial_intercept,
+            "age_weight": self.age_weight,
+            "total_age_weight": self.total_age_weight,
+            **dict(zip(self.plane_names, self._cells())),
+        }
+
+    cdef int restore(self, dict state, Py_ssize_t n_features, Py_ssize_t n_units) except -1:
+        planes = [
+            read_array(state, name, np.float64, (1 + n_features, n_units), LARGEST_CELL)
+            for name in self.plane_names
+        ]
+        self.initial_intercept = read_number(state, "initial_intercept")
+        self.age_weight = read_number(state, "age_weight", 1 / RESCALE_AT, RESCALE_AT)
+        self.total_age_weight = read_number(state, "total_age_weight", 0, RESCALE_AT)
+        self.resize(n_features, n_units)
+        for cells, plane in zip(self._cells(), planes):
+            cells[:] = plane
+        return 0
+
+
+cdef double* _plane(WeightTable table, str name) except? NULL:
+    if name not in table.plane_names:
+        return NULL
+    return <double*>cnp.PyArray_GETPTR2(table.planes, table.plane_names.index(name), MARGIN)
+
+
+cdef inline double _served(const Weights* table, Py_ssize_t cell) noexcept nogil:
+    cdef double latest = (<const double*>table.latest)[cell]
+    if table.lag == NULL:
+        return latest
+    return latest - (<const double*>table.lag)[cell] * table.lag_scale
+
+
+cdef inline void _score_one_unit(
+    const Weights* table, Row row, Py_ssize_t n_rows, double* scores
+) noexcept nogil:
+    cdef double intercept = _served(table, CONSTANT)
+    cdef Py_ssize_t i
+    for i in range(n_rows):
+        scores[i] = row_loops.dot(table, &row) + intercept
+        row.values += row.size
+
+
+cdef inline void _score_units(
+    WeightTable owner, const Weights* table, const Row* row, Py_ssize_t n_rows, double* scores
+) noexcept nogil:
+    cdef Py_ssize_t i, unit, n_units = owner.n_units, stride = owner.score_stride()
+    cdef Sums job = Sums(
+        term=Term.PRODUCT, table=table[0], table_stride=owner.stride, n_columns=n_units,
+        queries=row.values, features=row.indices, n_queries=n_rows, n_features=row.size,
+        query_stride=row.size, out=scores, out_stride=stride,
+    )
+    tile_loops64.sums(&job)
+    for i in range(n_rows):
+        for unit in range(n_units):
+            scores[i * stride + unit] += _served(table, CONSTANT * owner.stride + unit)

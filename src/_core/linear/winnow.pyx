@@ -1,0 +1,71 @@
+"""The updates of Winnow1 and Winnow2 (Littlestone 1988)."""
+
+cimport cython
+from libc.math cimport fabs, pow
+
+from winnowkit._core.input.row cimport Row, feature_at
+from winnowkit._core.linear.rule cimport LARGEST_WEIGHT, LinearRule
+from winnowkit._core.linear.table cimport WeightTable
+
+# Dicts and tokens have no fixed width to take half of.
+cdef double NAMED_THRESHOLD = 128
+# A weight that reached zero could never be promoted again, and subnormals are slow.
+cdef double SMALLEST_WEIGHT = 2.0**-1000
+
+
+@cython.final
+cdef class WinnowRule(LinearRule):
+    """Winnow1 `eliminates` the active weights on a false positive; Winnow2 divides them."""
+
+    cdef double alpha
+    cdef object threshold
+    cdef bint eliminates
+
+    def __init__(self, *, double alpha, threshold, double binarize, double margin, bint eliminates):
+        super().__init__(WeightTable(False, initial_weight=1, binarize=binarize), margin=margin)
+        self.alpha, self.threshold, self.eliminates = alpha, threshold, eliminates
+        self.symmetric, self.ties_are_negative = False, True
+
+    cdef int start(self, Py_ssize_t n_columns, bint single_precision) except -1:
+        (<WeightTable>self.scorer).initial_intercept = -(
+            self.threshold or n_columns / 2.0 or NAMED_THRESHOLD
+        )
+        return self.restore({})
+
+    cdef int restore(self, dict state) except -1:
+        cdef double threshold = -(<WeightTable>self.scorer).initial_intercept
+        if self.margin >= threshold:
+            raise ValueError(f"margin={self.margin} must be below the threshold, {threshold}")
+        return 0
+
+    cdef int apply(
+        self, WeightTable table, const Row* row, Py_ssize_t unit, double step
+    ) except -1 nogil:
+        """Active weights are multiplied by alpha for a missed positive, and demoted otherwise."""
+        cdef double before, after, factor = self._factor(step)
+        cdef double* weight
+        cdef bint changed = False
+        cdef Py_ssize_t j
+        for j in range(row.size):
+            if row.values[j] == 0:
+                continue
+            weight = table.weights + feature_at(row, j) * table.stride + unit
+            before = weight[0]
+            if step > 0:
+                after = before * factor
+            else:
+                after = 0 if self.eliminates else max(before / factor, SMALLEST_WEIGHT)
+            weight[0] = after
+            changed |= after != before
+        return changed
+
+    cdef inline double _factor(self, double step) noexcept nogil:
+        return self.alpha if fabs(step) == 1 else pow(self.alpha, fabs(step))
+
+    cdef bint overflows(
+        self, WeightTable table, const Row* row, Py_ssize_t unit, double step, double norm
+    ) noexcept nogil:
+        # Weights are promoted only while their sum is at most threshold + margin.
+        return step > 0 and (
+            self._factor(step) * (self.margin - table.initial_intercept) > LARGEST_WEIGHT
+        )

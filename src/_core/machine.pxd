@@ -1,0 +1,14 @@
+from libc.stdint cimport int64_t
+
+
+cdef extern from "machine.h" nogil:
+    const bint IS_ARM
+    bint cpu_has_avx2()
+    bint cpu_has_avx512()
+
+    void prefetch(const void* address)
+
+    bint atomic_claim(int64_t* word, int64_t value)  # stores the value if the word is zero
+    void atomic_clear(int64_t* word)
+    int64_t atomic_read(int64_t* word)
+    int64_t atomic_add(int64_t* word, int64_t amount)  # returns the value before

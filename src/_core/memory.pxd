@@ -1,0 +1,27 @@
+cimport cython
+
+
+@cython.final
+cdef class Buffer:
+    cdef void* allocation
+    cdef void* data
+    cdef Py_ssize_t capacity
+
+    cdef void* _grow(self, Py_ssize_t n_bytes) except NULL nogil
+
+    cdef inline void* reserve(self, Py_ssize_t n_bytes) except NULL nogil:
+        """Return room for n_bytes, which keeps what the buffer held."""
+        return self.data if n_bytes < self.capacity else self._grow(n_bytes)
+
+    cdef inline double* doubles(self, Py_ssize_t count) except NULL nogil:
+        return <double*>self.reserve(count * sizeof(double))
+
+    cdef inline int* ints(self, Py_ssize_t count) except NULL nogil:
+        return <int*>self.reserve(count * sizeof(int))
+
+
+cdef object aligned_zeros(tuple shape, dtype)
+
+
+cdef inline Py_ssize_t round_up(Py_ssize_t count, Py_ssize_t multiple) noexcept nogil:
+    return (count + multiple - 1) // multiple * multiple

@@ -1,0 +1,41 @@
+"""The part of a model that learns."""
+
+
+cdef class Rule:
+    """Owns a scorer, and changes it one example at a time.
+
+    A rule is `symmetric` if the negation of a unit is what it would learn from opposite labels.
+    It `averages` if predictions come from more than the latest hypothesis.
+    """
+
+    cdef int start(self, Py_ssize_t n_columns, bint single_precision) except -1:
+        """See the shape of the first input. `n_columns` is 0 for dicts and tokens."""
+        return 0
+
+    cdef int update(
+        self, Row* row, const double* scores, const double* targets, Workspace space
+    ) except -1 nogil:
+        """Learn from a row that was just scored, and return whether that changed the model.
+
+        An update that would overflow must be refused before anything is changed.
+        """
+        with gil:
+            raise NotImplementedError
+
+    cdef int admit(self, Row* row, double weight, Workspace space) except -1:
+        """Refuse a scored row unless `update` would take it, whatever its label.
+
+        This comes before a new label rearranges the units, which cannot be undone.
+        """
+        raise NotImplementedError
+
+    cdef int assign_unit(self, Py_ssize_t unit, Py_ssize_t source, double factor) except -1:
+        return self.scorer.assign_unit(unit, source, factor)
+
+    cdef dict state(self):
+        """What the rule has learned outside its scorer."""
+        return {}
+
+    cdef int restore(self, dict state) except -1:
+        """Called once the scorer is in place."""
+        return 0

@@ -1,0 +1,43 @@
+cimport cython
+from libc.stdint cimport int64_t
+
+from winnowkit._core.input.batch cimport Batch
+from winnowkit._core.input.row cimport Row
+from winnowkit._core.input.storage cimport RowStorage
+from winnowkit._core.limits cimport Limits
+from winnowkit._core.memory cimport Buffer
+
+
+cdef class Workspace:
+    cdef RowStorage read, prepared
+    cdef Buffer scores, targets
+
+
+cdef class Scorer:
+    cdef Limits limits
+    cdef readonly Py_ssize_t n_features, n_units
+    cdef int64_t n_borrowers
+
+    cdef Workspace workspace(self)
+    cdef int score(self, Row* row, Workspace space, double* scores) except -1 nogil
+    cdef int score_rows(
+        self, Batch batch, Py_ssize_t start, Py_ssize_t count, Workspace space, double* scores
+    ) except -1 nogil
+    cdef Py_ssize_t rows_per_step(self, Batch batch) noexcept nogil
+
+    cdef int check_room(self, Py_ssize_t n_features, Py_ssize_t n_units) except -1
+    cdef int resize(self, Py_ssize_t n_features, Py_ssize_t n_units) except -1
+    cdef int assign_unit(self, Py_ssize_t unit, Py_ssize_t source, double factor) except -1
+
+    cpdef Py_ssize_t n_bytes(self) except -1
+    cdef Scorer copy(self)
+    cdef dict state(self)
+    cdef int restore(self, dict state, Py_ssize_t n_features, Py_ssize_t n_units) except -1
+
+    @cython.final
+    cdef inline Py_ssize_t score_stride(self) noexcept nogil:
+        """The distance between rows of scores, which are written in whole vectors."""
+        return 1 if self.n_units <= 1 else (self.n_units + 7) & ~7
+
+
+cdef int refuse_overflow() except -1 nogil

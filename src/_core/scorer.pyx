@@ -1,0 +1,68 @@
+"""The part of a model that scores: a table of weights, or a set of support vectors."""
+
+from winnowkit._core.errors import NotFiniteError
+
+
+cdef int refuse_overflow() except -1 nogil:
+    with gil:
+        raise NotFiniteError
+
+
+cdef class Workspace:
+    """One thread's scratch space, so that scoring allocates nothing and changes nothing."""
+
+    def __cinit__(self):
+        self.read, self.prepared = RowStorage(), RowStorage()
+        self.scores, self.targets = Buffer(), Buffer()
+
+
+cdef class Scorer:
+    """Gives one score for each unit. Input that is not finite must give a score that is not."""
+
+    cdef Workspace workspace(self):
+        return Workspace()
+
+    cdef int score(self, Row* row, Workspace space, double* scores) except -1 nogil:
+        """Score a row with no repeated index, and leave it in the form that the rule needs."""
+        with gil:
+            raise NotImplementedError
+
+    cdef int score_rows(
+        self, Batch batch, Py_ssize_t start, Py_ssize_t count, Workspace space, double* scores
+    ) except -1 nogil:
+        """Give the same bits as `score`, `score_stride` apart."""
+        cdef Row row
+        cdef Py_ssize_t i
+        for i in range(count):
+            batch.read_distinct(start + i, &row, space.read)
+            self.score(&row, space, scores + i * self.score_stride())
+        return 0
+
+    cdef Py_ssize_t rows_per_step(self, Batch batch) noexcept nogil:
+        """How many rows to work on between looks at the clock."""
+        return 1
+
+    cdef int check_room(self, Py_ssize_t n_features, Py_ssize_t n_units) except -1:
+        """Refuse a size that is past the limits."""
+        raise NotImplementedError
+
+    cdef int resize(self, Py_ssize_t n_features, Py_ssize_t n_units) except -1:
+        """Add features and units in their initial state, or drop features that never left it."""
+        raise NotImplementedError
+
+    cdef int assign_unit(self, Py_ssize_t unit, Py_ssize_t source, double factor) except -1:
+        """Make a unit a multiple of another. A factor of 0 gives the initial state."""
+        raise NotImplementedError
+
+    cpdef Py_ssize_t n_bytes(self) except -1:
+        raise NotImplementedError
+
+    cdef Scorer copy(self):
+        raise NotImplementedError
+
+    cdef dict state(self):
+        """Named values and arrays. The arrays may be views of live memory."""
+        raise NotImplementedError
+
+    cdef int restore(self, dict state, Py_ssize_t n_features, Py_ssize_t n_units) except -1:
+        raise NotImplementedError

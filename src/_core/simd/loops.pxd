@@ -1,0 +1,73 @@
+# The contract between the vector loops and their callers.
+
+from winnowkit._core.input.row cimport Row
+
+
+cdef enum:
+    # Arrays that the loops read or write whole vectors of have this many spare bytes.
+    VECTOR_BYTES = 64
+
+
+cdef enum Element:
+    FLOAT64
+    FLOAT32
+    INT64
+    INT32
+    UINT8
+    BOOL
+
+
+cdef struct Strided:  # a matrix in a user's array; strides are in bytes
+    const char* data
+    Element element
+    Py_ssize_t n_rows, n_columns, row_stride, column_stride
+
+
+cdef struct Weights:  # stands for `latest - lag * lag_scale`, or `latest` if `lag` is NULL
+    const void* latest
+    const void* lag
+    double lag_scale
+
+
+cdef struct IndexSurvey:
+    bint in_range
+    Py_ssize_t n_descents  # places where an index is not above the one before it
+
+
+cdef struct RowLoops:
+    double (*dot)(const Weights* weights, const Row* row) noexcept nogil
+    double (*squared_norm)(const double* values, Py_ssize_t size) noexcept nogil
+    bint (*all_finite)(const double* values, Py_ssize_t size) noexcept nogil
+    void (*add_scaled)(
+        double* column, Py_ssize_t stride, const Row* row, double scale
+    ) noexcept nogil
+    void (*binarize)(const Row* row, double level, double* out) noexcept nogil
+    Py_ssize_t (*drop_zeros)(const Row* row, double* values, int* indices) noexcept nogil
+    void (*balance)(const double* exponents, Py_ssize_t size, double* out) noexcept nogil
+    void (*widen)(const Strided* source, double* out) noexcept nogil
+    IndexSurvey (*survey)(
+        const void* indices, bint wide, Py_ssize_t size, Py_ssize_t width
+    ) noexcept nogil
+
+
+cdef enum Term:
+    PRODUCT
+    SQUARED_DIFFERENCE
+    ABSOLUTE_DIFFERENCE
+
+
+cdef struct Sums:
+    # out[r, c] = sum over j of term(queries[r, j], table[features[j], c]), added in order of j.
+    # Strides count elements. `out` is written in whole vectors.
+    Term term
+    Weights table
+    Py_ssize_t table_stride, n_columns
+    const void* queries
+    const int* features  # NULL for 0, 1, 2, ...
+    Py_ssize_t n_queries, n_features, query_stride
+    void* out
+    Py_ssize_t out_stride
+
+
+cdef struct TileLoops:
+    void (*sums)(const Sums* job) noexcept nogil

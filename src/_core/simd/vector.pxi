@@ -1,0 +1,55 @@
+# The primitives of vector.h, and the functions that both sets of loops build from them.
+
+
+cdef extern from "simd/vector.h" nogil:
+    ctypedef double real
+    ctypedef struct vec:
+        pass
+
+    enum:
+        LANES
+        REGISTERS
+        MANTISSA_BITS
+        EXPONENT_BIAS
+
+    vec vec_load(const real* source)
+    void vec_store(real* target, vec v)
+    vec vec_splat(real value)
+    vec vec_add(vec a, vec b)
+    vec vec_sub(vec a, vec b)
+    vec vec_mul(vec a, vec b)
+    vec vec_div(vec a, vec b)
+    vec vec_min(vec a, vec b)
+    vec vec_max(vec a, vec b)
+    vec vec_abs(vec v)
+    vec vec_fma(vec a, vec b, vec c)  # a * b + c
+    vec vec_where_above(vec a, vec b, vec v)  # v where a > b, else 0
+    vec vec_bits_to_exponent(vec v)
+    real vec_sum(vec v)
+    int vec_pack_nonzero(vec v, int first, real* values, int* indices)
+
+
+cdef inline vec vec_averaged(vec weight, vec lag, vec lag_scale) noexcept nogil:
+    # Not fused, so that scoring sees the very weights that `coef_` reports.
+    return vec_sub(weight, vec_mul(lag, lag_scale))
+
+
+cdef inline vec vec_exp2(vec x) noexcept nogil:
+    """2 ** x for x below the overflow point: exact at whole numbers, and never subnormal."""
+    # Adding this rounds x and leaves its biased exponent in the low bits.
+    cdef vec shifter = vec_splat(<double>(3LL << (MANTISSA_BITS - 1)) + EXPONENT_BIAS)
+    cdef vec floor = vec_splat(3 - EXPONENT_BIAS)
+    cdef vec clamped = vec_max(x, floor)
+    cdef vec shifted = vec_add(clamped, shifter)
+    cdef vec rest = vec_sub(clamped, vec_sub(shifted, shifter))
+
+    cdef int k, degree = 7 if sizeof(real) == 4 else 13
+    cdef double term = 1
+    cdef double taylor[14]
+    for k in range(degree + 1):
+        taylor[k] = term
+        term *= 0.6931471805599453 / (k + 1)
+    cdef vec power = vec_splat(taylor[degree])
+    for k in range(degree - 1, -1, -1):
+        power = vec_fma(power, rest, vec_splat(taylor[k]))
+    return vec_mul(power, vec_where_above(x, floor, vec_bits_to_exponent(shifted)))

@@ -1,0 +1,34 @@
+cimport numpy as cnp
+
+from winnowkit._core.task.answers cimport Answers
+from winnowkit._core.task.task cimport Task
+
+
+cdef class Labelled(Task):
+    cdef list labels  # in order of arrival; a label's position is its code
+    cdef dict codes
+    cdef cnp.ndarray ranking  # the codes, in the sorted order of their labels
+    cdef const cnp.npy_intp* ranked
+    cdef readonly bint closed
+    cdef object dtype
+    cdef readonly dict class_weight
+    cdef cnp.ndarray code_weights
+    cdef const double* weights
+    cdef cnp.ndarray _by_code
+
+    cdef Labelled blank(self)
+    cdef int arrange_units(self) except -1
+    cdef Labelled _remade(self, list new_labels, dtype, dict class_weight, bint closed)
+    cdef int code_of(self, y, bint kept, Answers answers) except -2
+    cdef int _new_code(self, y, bint kept, Answers answers) except -2
+    cdef cnp.ndarray by_code(self)
+    cdef void write_ranked(
+        self, const double* scores, Py_ssize_t stride, Py_ssize_t n_rows, double* out
+    ) noexcept nogil
+    cdef cnp.ndarray ranked_scores(self, const double* scores)
+    cdef Labelled balanced(self, Answers answers, cnp.ndarray rows)
+    cdef void count_labels(self, Answers answers, Py_ssize_t i, double* tally) noexcept
+    cdef object even_out(self, counts, Py_ssize_t n_rows)
+    cpdef Labelled closed_on(self, classes)
+    cpdef Labelled weighted(self, dict class_weight)
+    cpdef Labelled restored(self, dict state)

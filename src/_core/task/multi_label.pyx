@@ -1,0 +1,145 @@
+"""Classification with any number of labels for each example."""
+
+from collections.abc import Set
+
+import numpy as np
+
+cimport cython
+cimport numpy as cnp
+
+from winnowkit._core.input.sparse cimport is_sparse
+from winnowkit._core.task.answers cimport SKIPPED, Answers
+from winnowkit._core.task.labels cimport Labelled
+from winnowkit._core.task.task cimport Task
+
+from winnowkit._core.errors import InputTypeError
+
+cnp.import_array()
+
+
+cdef inline Py_ssize_t _end(Answers answers, Py_ssize_t n_rows) noexcept nogil:
+    return (<Py_ssize_t*>answers.ends.data)[n_rows]
+
+
+@cython.final
+cdef class MultiLabel(Labelled):
+    """Each label has a unit. Predictions take the `form` "sets", "indicator" or "sparse"."""
+
+    cdef readonly str form
+
+    def __init__(self, str form):
+        self.form = form
+
+    cdef Labelled blank(self):
+        return MultiLabel(self.form)
+
+    cdef int append(self, y, bint kept, Answers answers) except -1:
+        if not isinstance(y, (set, frozenset, Set)):
+            return self._append_indicator(y if is_sparse(y) else np.asarray(y)[None], 1, answers)
+        try:
+            ordered = sorted(y)  # new labels get codes in an order that no hash seed changes
+        except TypeError:
+            raise InputTypeError(f"the labels {y!r:.200} are of different types") from None
+        cdef int code
+        for label in ordered:
+            code = self.code_of(label, kept, answers)
+            if code != SKIPPED:
+                answers.add_code(code)
+        return answers.end_row()
+
+    cdef int append_all(self, y, cnp.ndarray kept, Answers answers) except -1:
+        if is_sparse(y) or getattr(y, "ndim", 1) > 1:
+            return self._append_indicator(y, len(kept), answers)
+        return Task.append_all(self, y, kept, answers)
+
+    cdef int _append_indicator(self, y, Py_ssize_t n_rows, Answers answers) except -1:
+        if is_sparse(y):
+            y = y.reshape((n_rows, -1)).tocsr(copy=True)
+            y.sum_duplicates()
+        if y.shape != (n_rows, self.n_labels) or y.dtype.kind not in "biuf":
+            raise InputTypeError(
+                "this model is multi-label, so each answer must be a set of labels, or a row of "
+                f"{self.n_labels} zeros and ones"
+            )
+        rows, columns = y.nonzero()
+        marks = np.asarray(y[rows, columns]).ravel() if len(rows) else np.empty(0)
+        if (marks != 1).any():
+            first = np.flatnonzero(marks != 1)[0]
+            raise ValueError(
+                f"row {rows[first]}: an indicator matrix holds 0 and 1, not {marks[first]}"
+            )
+        for column, row in zip(columns.tolist(), rows.tolist()):
+            while answers.n_rows < row:
+                answers.end_row()
+            answers.add_code(self.ranked[<Py_ssize_t>column])
+        while answers.n_rows < n_rows:
+            answers.end_row()
+        return 0
+
+    cdef Py_ssize_t labels_needed(self, Answers answers, Py_ssize_t i) noexcept nogil:
+        cdef Py_ssize_t position, needed = 0
+        for position in range(_end(answers, i), _end(answers, i + 1)):
+            needed = max(needed, (<int*>answers.codes.data)[position] + 1)
+        return needed
+
+    cdef void count_labels(self, Answers answers, Py_ssize_t i, double* tally) noexcept:
+        cdef Py_ssize_t position
+        for position in range(_end(answers, i), _end(answers, i + 1)):
+            tally[(<int*>answers.codes.data)[position]] += 1
+
+    cdef object even_out(self, counts, Py_ssize_t n_rows):
+        """A label's examples together weigh as much as those without it."""
+        return np.maximum(n_rows - counts, 1) / counts
+
+    cdef double judge(
+        self, Answers answers, Py_ssize_t i, double weight, const double* scores, double* targets
+    ) noexcept nogil:
+        cdef Py_ssize_t unit, position, n_wrong = 0
+        for unit in range(self.n_units):
+            targets[unit] = -weight
+            n_wrong += scores[unit] > 0
+        for position in range(_end(answers, i), _end(answers, i + 1)):
+            unit = (<int*>answers.codes.data)[position]
+            targets[unit] = weight * self.weights[unit]
+            n_wrong += -1 if scores[unit] > 0 else 1
+        return n_wrong > 0
+
+    cdef object prediction(self, const double* scores):
+        cdef Py_ssize_t code
+        if self.form == "sets":
+            return {self.labels[code] for code in range(self.n_labels) if scores[code] > 0}
+        return (self.ranked_scores(scores) > 0).astype(np.int64)
+
+    cdef object decision(self, const double* scores):
+        return self.ranked_scores(scores)
+
+    cdef cnp.ndarray allocate(self, Py_ssize_t n_rows, bint decide):
+        return np.empty((n_rows, self.n_labels), np.bool_ if decide else np.float64)
+
+    cdef void write(
+        self, const double* scores, Py_ssize_t stride, Py_ssize_t n_rows, void* out, bint decide
+    ) noexcept nogil:
+        cdef Py_ssize_t i, rank, width = self.n_labels
+        cdef const cnp.npy_intp* ranked = self.ranked
+        if not decide:
+            self.write_ranked(scores, stride, n_rows, <double*>out)
+            return
+        for i in range(n_rows):
+            for rank in range(width):
+                (<cnp.npy_bool*>out)[i * width + rank] = scores[i * stride + ranked[rank]] > 0
+
+    cdef object predictions(self, cnp.ndarray written):
+        if self.form == "indicator":
+            return written.astype(np.int64)
+        if self.form == "sparse":
+            from scipy.sparse import csr_array
+
+            return csr_array(written, dtype=np.int64)
+        classes = self.classes.tolist()
+        label_sets = [set() for _ in range(len(written))]
+        for row, column in np.argwhere(written).tolist():
+            label_sets[row].add(classes[column])
+        return label_sets
+
+    cdef dict state(self):
+        return {"form": self.form, **Labelled.state(self)}

@@ -1,0 +1,177 @@
+"""Classification with one label for each example."""
+
+import numpy as np
+
+cimport cython
+cimport numpy as cnp
+from libc.stdint cimport int64_t
+
+from winnowkit._core.task.answers cimport SKIPPED, Answers
+from winnowkit._core.task.labels cimport Labelled
+from winnowkit._core.task.task cimport Task
+
+from winnowkit._core.errors import at_row
+
+cnp.import_array()
+
+cdef enum:
+    NOBODY = -1
+    CACHED_LABELS = 256
+
+
+cdef bint _is_yes_or_no(list labels) except -1:
+    return len(labels) <= 2 and (set(labels) <= {0, 1} or set(labels) <= {-1, 1})
+
+
+@cython.final
+cdef class SingleLabel(Labelled):
+    """Each class has a unit, except that up to two classes share one.
+
+    That needs a `symmetric` learner, for which the negation of a unit learns the other class.
+    Any learner shares a unit between labels that plainly mean no and yes.
+    """
+
+    cdef bint symmetric
+    cdef readonly bint shared
+    cdef int positive  # the code that the shared unit's positive scores stand for
+
+    def __init__(self, bint symmetric):
+        self.symmetric = symmetric
+        self.arrange_units()
+
+    @property
+    def unit_order(self):
+        return np.zeros(1, np.intp) if self.shared else self.ranking.copy()
+
+    cdef Labelled blank(self):
+        return SingleLabel(self.symmetric)
+
+    cdef int arrange_units(self) except -1:
+        self.shared = self.n_labels <= 2 if self.symmetric else _is_yes_or_no(self.labels)
+        self.n_units = 1 if self.shared else self.n_labels
+        if self.symmetric and self.n_labels:
+            self.positive = self.ranked[self.n_labels - 1]
+        else:
+            self.positive = self.codes.get(1, NOBODY)
+        return 0
+
+    cdef list moves_from(self, Task earlier):
+        cdef SingleLabel old = earlier
+        if not old.shared or old.n_labels == 0:
+            return []
+        if self.shared:
+            return [(0, 0, -1)] if self.symmetric and self.positive != old.positive else []
+        # The shared unit is unit 0, so it is overwritten last.
+        return [
+            (code, 0, 1 if code == old.positive else -1 if self.symmetric else 0)
+            for code in reversed(range(old.n_labels))
+        ]
+
+    cdef int append(self, y, bint kept, Answers answers) except -1:
+        answers.add_code(self.code_of(y, kept, answers))
+        answers.n_rows += 1
+        return 0
+
+    cdef int append_all(self, y, cnp.ndarray kept, Answers answers) except -1:
+        if not isinstance(y, cnp.ndarray):
+            return Task.append_all(self, y, kept, answers)
+        if y.ndim != 1:
+            raise ValueError(
+                f"y has shape {y.shape}, but this model learns one label for each example"
+            )
+        answers.dtype = y.dtype
+        if y.dtype.kind not in "biuf" or y.itemsize > 8:
+            return Task.append_all(self, y, kept, answers)
+        return self._append_numbers(y, kept, answers)
+
+    cdef int _append_numbers(self, cnp.ndarray y, cnp.ndarray kept, Answers answers) except -1:
+        """Look up each distinct label once, and know it afterwards by its bits."""
+        cdef cnp.ndarray bits = np.require(y.view(f"i{y.itemsize}"), np.int64, "CA")
+        cdef const int64_t* keys = <const int64_t*>cnp.PyArray_DATA(bits)
+        cdef Py_ssize_t i, n_rows = y.shape[0]
+        cdef int* codes = answers.codes.ints(n_rows)
+        cdef int64_t cached_keys[CACHED_LABELS]
+        cdef int cached_codes[CACHED_LABELS]
+        cdef int slot
+        for slot in range(CACHED_LABELS):
+            cached_keys[slot], cached_codes[slot] = 0, SKIPPED
+        for i in range(n_rows):
+            slot = (<size_t>keys[i] * 0x9E3779B97F4A7C15ULL) >> 56
+            if cached_codes[slot] == SKIPPED or cached_keys[slot] != keys[i]:
+                try:
+                    cached_codes[slot] = self.code_of(y[i], kept[i], answers)
+                except ValueError as error:
+                    raise at_row(error, i) from None
+                cached_keys[slot] = keys[i]
+            codes[i] = cached_codes[slot]
+        answers.n_rows = answers.n_codes = n_rows
+        return 0
+
+    cdef bint skips(self, Answers answers, Py_ssize_t i) noexcept nogil:
+        cdef int code = (<int*>answers.codes.data)[i]
+        return code == SKIPPED or (code < self.n_labels and self.weights[code] == 0)
+
+    cdef int _new_code(self, y, bint kept, Answers answers) except -2:
+        weightless = self.class_weight.get(y, 1) == 0
+        return Labelled._new_code(self, y, kept and not weightless, answers)
+
+    cdef Py_ssize_t labels_needed(self, Answers answers, Py_ssize_t i) noexcept nogil:
+        return (<int*>answers.codes.data)[i] + 1
+
+    cdef inline int _decide(self, const double* scores) noexcept nogil:
+        if self.shared:
+            return self.ranked[(scores[0] > 0) & (self.n_labels == 2)]
+        cdef Py_ssize_t rank, best = self.ranked[0]
+        cdef double score, highest = scores[best]
+        for rank in range(1, self.n_labels):
+            score = scores[self.ranked[rank]]
+            best += (self.ranked[rank] - best) * (score > highest)  # a branch would mispredict
+            highest = max(score, highest)
+        return best
+
+    cdef double judge(
+        self, Answers answers, Py_ssize_t i, double weight, const double* scores, double* targets
+    ) noexcept nogil:
+        cdef int code = (<int*>answers.codes.data)[i]
+        cdef Py_ssize_t unit
+        weight *= self.weights[code]
+        if self.shared:
+            targets[0] = weight * (2 * (code == self.positive) - 1)
+        else:
+            for unit in range(self.n_units):
+                targets[unit] = -weight
+            targets[code] = weight
+        return self._decide(scores) != code
+
+    cdef object prediction(self, const double* scores):
+        return self.labels[self._decide(scores)]
+
+    cdef inline double _binary_score(self, const double* scores) noexcept nogil:
+        return scores[0] if self.shared else scores[self.ranked[1]] - scores[self.ranked[0]]
+
+    cdef object decision(self, const double* scores):
+        return self._binary_score(scores) if self.n_labels == 2 else self.ranked_scores(scores)
+
+    cdef cnp.ndarray allocate(self, Py_ssize_t n_rows, bint decide):
+        if decide:
+            return np.empty(n_rows, np.intp)
+        return np.empty(n_rows) if self.n_labels == 2 else np.empty((n_rows, self.n_labels))
+
+    cdef void write(
+        self, const double* scores, Py_ssize_t stride, Py_ssize_t n_rows, void* out, bint decide
+    ) noexcept nogil:
+        cdef Py_ssize_t i
+        if decide:
+            for i in range(n_rows):
+                (<cnp.npy_intp*>out)[i] = self._decide(scores + i * stride)
+        elif self.n_labels == 2:
+            for i in range(n_rows):
+                (<double*>out)[i] = self._binary_score(scores + i * stride)
+        else:
+            self.write_ranked(scores, stride, n_rows, <double*>out)
+
+    cdef object predictions(self, cnp.ndarray written):
+        return self.by_code().take(written)
+
+    cdef dict state(self):
+        return {"form": "single", **Labelled.state(self)}

@@ -1,0 +1,83 @@
+"""What a model's scores mean.
+
+A scorer computes one score for each *unit*. A task turns the user's answers into a target for
+each unit, and the units' scores into the user's predictions. Tasks never change: a new label
+makes a new task.
+"""
+
+import numpy as np
+
+cimport numpy as cnp
+
+from winnowkit._core.errors import at_row
+
+cnp.import_array()
+
+
+cdef class Task:
+    """The defaults suit a task with one unit and no labels."""
+
+    cdef int append(self, y, bint kept, Answers answers) except -1:
+        """Check one answer and add it. If the example is not `kept`, its label is not noted."""
+        raise NotImplementedError
+
+    cdef int append_all(self, y, cnp.ndarray kept, Answers answers) except -1:
+        try:
+            for answer, is_kept in zip(y.tolist() if hasattr(y, "tolist") else y, kept.tolist()):
+                self.append(answer, is_kept, answers)
+        except (TypeError, ValueError) as error:
+            raise at_row(error, answers.n_rows) from None
+        return 0
+
+    cdef bint skips(self, Answers answers, Py_ssize_t i) noexcept nogil:
+        """Whether the example's class has a weight of zero."""
+        return False
+
+    cdef Py_ssize_t labels_needed(self, Answers answers, Py_ssize_t i) noexcept nogil:
+        """How many labels the task must have to learn from this answer."""
+        return 0
+
+    cdef Task including(self, list labels, dtype):
+        return self
+
+    cdef list moves_from(self, Task earlier):
+        """The steps (unit, source unit, factor) that carry over what an earlier task learned.
+
+        A factor of 0 puts the unit back in its initial state.
+        """
+        return []
+
+    cdef double heaviest_weight(self) except -1:
+        return 1
+
+    cdef double judge(
+        self, Answers answers, Py_ssize_t i, double weight, const double* scores, double* targets
+    ) noexcept nogil:
+        """Set each unit's target, and return the error: 1 or 0 for a wrong or right label.
+
+        A classifier's target is the unit's label, +1 or -1, times the example's weight.
+        """
+        return 0
+
+    cdef object prediction(self, const double* scores):
+        return scores[0]
+
+    cdef object decision(self, const double* scores):
+        return scores[0]
+
+    cdef cnp.ndarray allocate(self, Py_ssize_t n_rows, bint decide):
+        return np.empty(n_rows)
+
+    cdef void write(
+        self, const double* scores, Py_ssize_t stride, Py_ssize_t n_rows, void* out, bint decide
+    ) noexcept nogil:
+        """Fill rows of the allocated array with decisions, or with the scores that users see."""
+        cdef Py_ssize_t i
+        for i in range(n_rows):
+            (<double*>out)[i] = scores[i * stride]
+
+    cdef object predictions(self, cnp.ndarray written):
+        return written
+
+    cdef dict state(self):
+        return {}

@@ -1,0 +1,136 @@
+from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager
+from typing import Any, Self
+
+from winnowkit._types import Array, Classes, Example, Floats, State
+
+SIMD: str
+SIMD_AVAILABLE: tuple[str, ...]
+
+class InputTypeError(TypeError, ValueError): ...
+
+class Limits:
+    def __init__(
+        self, max_features: int = ..., max_classes: int = ..., max_bytes: int = ...
+    ) -> None: ...
+
+class Task: ...
+
+class Labelled(Task):
+    @property
+    def classes(self) -> Array: ...
+    @property
+    def unit_order(self) -> Array: ...
+    def closed_on(self, classes: Collection[Any]) -> Self: ...
+    def weighted(self, class_weight: dict[Any, float]) -> Self: ...
+    def restored(self, state: State) -> Self: ...
+
+class SingleLabel(Labelled):
+    def __init__(self, symmetric: bool) -> None: ...
+
+class MultiLabel(Labelled):
+    def __init__(self, form: str) -> None: ...
+
+class Scorer:
+    def n_bytes(self) -> int: ...
+
+class WeightTable(Scorer):
+    def coefficients(self, units: Array) -> tuple[Floats, Floats]: ...
+    def set_coefficients(self, units: Array, coef: Floats, intercept: Floats) -> None: ...
+
+class Rule:
+    symmetric: bool
+    averages: bool
+
+class PerceptronRule(Rule):
+    def __init__(
+        self,
+        *,
+        learning_rate: float,
+        margin: float,
+        fit_intercept: bool,
+        average: bool = ...,
+        halflife: float | None = ...,
+        normalize: bool = ...,
+    ) -> None: ...
+
+class BalancedRule(Rule):
+    def __init__(
+        self,
+        *,
+        alpha: float,
+        margin: float,
+        fit_intercept: bool,
+        average: bool,
+        halflife: float | None,
+        normalize: bool,
+    ) -> None: ...
+
+class WinnowRule(Rule):
+    def __init__(
+        self,
+        *,
+        alpha: float,
+        threshold: float | None,
+        binarize: float,
+        margin: float,
+        eliminates: bool,
+    ) -> None: ...
+
+class Model:
+    task: Task
+    rule: Rule
+    settings: State
+    turn: AbstractContextManager[None]
+    n_seen: int
+    n_mistakes: int
+    n_updates: int
+    n_passes: int
+    converged: bool
+    def __init__(
+        self, learner_name: str, rule: Rule, task: Task, settings: State, limits: Limits
+    ) -> None: ...
+    @property
+    def n_features(self) -> int: ...
+    @property
+    def feature_names(self) -> list[str | int] | None: ...
+    def learn_one(self, x: Example, y: Any, weight: float) -> None: ...
+    def restore(self, state: State) -> None: ...
+    def reconfigure(
+        self, rule: Rule, class_weight: dict[Any, float] | None, settings: State, limits: Limits
+    ) -> None: ...
+
+class Lesson:
+    n_rows: int
+    scorer: Scorer
+    def __init__(
+        self,
+        model: Model,
+        X: Any,
+        y: Any,
+        n_rows: int,
+        weights: Floats | None,
+        classes: Classes = None,
+    ) -> None: ...
+    def learn_once(self) -> None: ...
+    def open_for_fit(self, balanced: bool, seed: int | None) -> None: ...
+    def run_pass(self, on_pause: Callable[[], None] | None = None) -> None: ...
+
+class View:
+    scorer: Scorer
+    task: Task
+    def __init__(self, model: Model, with_state: bool = False) -> None: ...
+    def __enter__(self) -> Self: ...
+    def __exit__(self, *exception: object) -> None: ...
+    def state(self) -> State: ...
+    def score(self, X: Any, decide: bool, n_threads: int) -> Any: ...
+
+class Handle:
+    _model: Model | None
+    _parameters_changed: bool
+    _setup_lock: AbstractContextManager[None]
+    def predict_one(self, x: Example) -> Any: ...
+    def decision_one(self, x: Example) -> Any: ...
+
+class OnlineHandle(Handle):
+    def learn_one(self, x: Example, y: Any = None, weight: float = 1.0) -> None: ...

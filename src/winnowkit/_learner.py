@@ -1,0 +1,195 @@
+"""What every learner has: parameters, a compiled model, and state that can be copied."""
+
+import copy
+import os
+from dataclasses import dataclass, field, fields
+from typing import Any, ClassVar, Self, dataclass_transform
+
+import numpy as np
+
+from winnowkit import _parameters
+from winnowkit._core import Handle, Limits, Model, Rule, Task, View
+from winnowkit._errors import NotFittedError, compatible
+from winnowkit._inputs import as_table
+from winnowkit._types import Array, Classes, Examples, State
+
+STATE_VERSION = 1
+# These steer a single call. All other parameters are a model's settings.
+CALL_PARAMETERS = frozenset({"max_iter", "shuffle", "random_state", "verbose", "n_jobs"})
+
+
+@dataclass_transform(eq_default=False, field_specifiers=(field,))
+class Learner(Handle):
+    """The fields of a subclass are its parameters, as in a dataclass.
+
+    Parameters are checked when they are used, which is scikit-learn's convention.
+    """
+
+    _allowed: ClassVar[dict[str, _parameters.Allowed]] = {}
+    """Where this learner differs from `_parameters.ALLOWED`."""
+
+    def __init_subclass__(cls) -> None:
+        dataclass(init="__init__" not in vars(cls), eq=False, repr=False, match_args=False)(cls)
+
+    def _make_rule(self) -> Rule:
+        raise NotImplementedError
+
+    def _make_task(self, rule: Rule, y: Any, *, batch: bool, classes: Classes = None) -> Task:
+        """The task for a new model, whose first answer or batch of answers is `y`."""
+        raise NotImplementedError
+
+    def _restore_task(self, rule: Rule, state: State) -> Task:
+        return self._make_task(rule, None, batch=False)
+
+    # Parameters
+
+    @classmethod
+    def _defaults(cls) -> dict[str, Any]:
+        ordered = sorted(fields(cls), key=lambda field: field.kw_only is True)  # type: ignore[arg-type]
+        return {field.name: field.default for field in ordered}
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The learner's parameters, by name."""
+        return {name: getattr(self, name) for name in self._defaults()}
+
+    def set_params(self, **params: Any) -> Self:
+        """Change parameters. A trained model uses them from its next example on."""
+        unknown = sorted(params.keys() - self._defaults().keys())
+        if unknown:
+            raise ValueError(
+                f"Invalid parameter {unknown[0]!r} for {type(self).__name__}, which has "
+                f"{', '.join(self._defaults())}"
+            )
+        for name, value in params.items():
+            setattr(self, name, value)
+        return self
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if not name.startswith("_"):
+            super().__setattr__("_parameters_changed", True)
+
+    def __repr__(self) -> str:
+        changed = [
+            f"{name}={getattr(self, name)!r}"
+            for name, default in self._defaults().items()
+            if repr(getattr(self, name)) != repr(default)
+        ]
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    def _checked_settings(self) -> State:
+        params = self.get_params(deep=False)
+        for name, value in params.items():
+            if name in self._allowed or name in _parameters.ALLOWED:
+                _parameters.check(name, value, self._allowed.get(name))
+        return {
+            name: _parameters.plain(value)
+            for name, value in params.items()
+            if name not in CALL_PARAMETERS
+        }
+
+    def _new_model(self, y: Any, *, batch: bool, classes: Classes = None) -> Model:
+        settings = self._checked_settings()
+        rule = self._make_rule()
+        task = self._make_task(rule, y, batch=batch, classes=classes)
+        return Model(type(self).__name__, rule, task, settings, Limits())
+
+    # The trained model
+
+    @property
+    def _trained(self) -> Model:
+        model = self._model
+        if model is None:
+            raise compatible(
+                NotFittedError, f"this {type(self).__name__} is not fitted yet: train it first"
+            )
+        return model
+
+    def _score(self, X: Examples, *, decide: bool) -> Any:
+        model, table = self._trained, as_table(X)
+        with View(model) as view:
+            return view.score(table, decide, self._n_threads())
+
+    def _n_threads(self) -> int:
+        n_jobs = getattr(self, "n_jobs", 1)
+        if type(n_jobs) is not int or n_jobs < 1:
+            _parameters.check("n_jobs", n_jobs)
+        if n_jobs != -1:
+            return int(n_jobs or 1)
+        if hasattr(os, "sched_getaffinity"):
+            return len(os.sched_getaffinity(0))
+        return os.cpu_count() or 1
+
+    def predict(self, X: Examples) -> Any:
+        """Predict for each example of a batch, in the form that the answers were learned in.
+
+        Parameters
+        ----------
+        X : 2-D array, sparse matrix, frame, or list of examples
+        """
+        return self._score(X, decide=True)
+
+    @property
+    def n_features_in_(self) -> int:
+        """The width of the input, or the number of names learned."""
+        return self._trained.n_features
+
+    @property
+    def feature_names_in_(self) -> Array:
+        """The names learned, in order of arrival. Only a model trained on names has them."""
+        names = self._trained.feature_names
+        if names is None:
+            raise AttributeError(f"this {type(self).__name__} knows its features by position")
+        return np.array(names, dtype=object)
+
+    @property
+    def n_seen_(self) -> int:
+        """The number of examples learned from, counting each pass."""
+        return self._trained.n_seen
+
+    # Copying
+
+    def __getstate__(self) -> State:
+        state = {"version": STATE_VERSION, "attributes": dict(vars(self)), "model": None}
+        if (model := self._model) is not None:
+            with View(model, with_state=True) as view:
+                state["model"] = {name: copy.copy(value) for name, value in view.state().items()}
+        return state
+
+    def __setstate__(self, state: State) -> None:
+        if state.get("version") != STATE_VERSION:
+            raise ValueError("this model was pickled by a newer winnowkit: upgrade to load it")
+        vars(self).update(state["attributes"])
+        self._parameters_changed = True
+        if state["model"] is not None:
+            self._model = self._restored_model(state["model"])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _blank, (type(self),), self.__getstate__()
+
+    def _restored_model(self, state: State) -> Model:
+        try:
+            as_trained = _blank(type(self))
+            vars(as_trained).update(self._defaults(), **state["settings"])
+            settings = as_trained._checked_settings()
+            rule = as_trained._make_rule()
+            task = as_trained._restore_task(rule, state)
+            model = Model(type(self).__name__, rule, task, settings, Limits())
+            model.restore(state)
+        except (KeyError, TypeError, ValueError, OverflowError) as error:
+            raise ValueError(f"the saved {type(self).__name__} is damaged: {error}") from error
+        return model
+
+    # scikit-learn's protocol
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._model is not None
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import InputTags, Tags, TargetTags
+
+        return Tags(None, TargetTags(required=True), input_tags=InputTags(sparse=True))
+
+
+def _blank(kind: type[Learner]) -> Learner:
+    return kind.__new__(kind)

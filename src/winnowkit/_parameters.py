@@ -1,0 +1,105 @@
+"""The values that each parameter may take. A name means the same in every learner."""
+
+import math
+from collections.abc import Callable, Collection, Mapping
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+
+class Allowed(NamedTuple):
+    description: str
+    accepts: Callable[[Any], bool]
+
+    def __or__(self, other: "Allowed") -> "Allowed":
+        return Allowed(
+            f"{self.description} or {other.description}",
+            lambda value: self.accepts(value) or other.accepts(value),
+        )
+
+
+def number(low: float = -math.inf, *, above: bool = False, high: float = math.inf) -> Allowed:
+    bounds = [f"{'above' if above else 'of at least'} {low}"] if low > -math.inf else []
+    bounds += [f"at most {high}"] if high < math.inf else []
+    return Allowed(
+        f"a finite number {' and '.join(bounds)}".strip(),
+        lambda value: (
+            _is_a(value, Real)
+            and abs(value) < 1e308
+            and (low < value if above else low <= value)
+            and value <= high
+        ),
+    )
+
+
+def integer(low: int) -> Allowed:
+    return Allowed(
+        f"an integer of at least {low}",
+        lambda value: _is_a(value, Integral) and low <= value < 2**63,
+    )
+
+
+def one_of(*choices: object) -> Allowed:
+    return Allowed(
+        " or ".join(map(repr, choices)),
+        lambda value: isinstance(value, str | Integral | None) and value in choices,
+    )
+
+
+def _is_a(value: object, kind: type) -> bool:
+    return isinstance(value, kind) and not isinstance(value, bool)
+
+
+NONE = one_of(None)
+POSITIVE = number(0, above=True)
+FLAG = Allowed("True or False", lambda value: isinstance(value, bool | np.bool_))
+LABELS = Allowed(
+    "a collection of labels",
+    lambda value: isinstance(value, Collection) and not isinstance(value, str | bytes),
+)
+LABEL_WEIGHTS = Allowed(
+    "a dict of label to finite, non-negative weight",
+    lambda value: isinstance(value, Mapping) and all(map(number(0).accepts, value.values())),
+)
+GENERATOR = Allowed(
+    "a NumPy generator",
+    lambda value: isinstance(value, np.random.Generator | np.random.RandomState),
+)
+
+ALLOWED: dict[str, Allowed] = {
+    "alpha": number(1, above=True),
+    "average": FLAG,
+    "binarize": number(),
+    "class_weight": LABEL_WEIGHTS | one_of("balanced", None),
+    "classes": LABELS | NONE,
+    "fit_intercept": FLAG,
+    "halflife": number(1) | NONE,
+    "learning_rate": POSITIVE,
+    "margin": number(0),
+    "max_iter": integer(1),
+    "n_jobs": integer(1) | one_of(-1, None),
+    "normalize": FLAG,
+    "random_state": integer(0) | NONE | GENERATOR,
+    "shuffle": FLAG,
+    "threshold": POSITIVE | NONE,
+    "verbose": FLAG | integer(0),
+}
+
+
+def check(name: str, value: object, allowed: Allowed | None = None) -> None:
+    allowed = allowed or ALLOWED[name]
+    if not allowed.accepts(value):
+        raise ValueError(f"{name} must be {allowed.description}, not {value!r:.200}")
+
+
+def plain(value: Any) -> Any:
+    """A copy of a parameter in Python's own types, which compare and save simply."""
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    if isinstance(value, Mapping):
+        return {plain(key): plain(item) for key, item in value.items()}
+    if LABELS.accepts(value):
+        items = [plain(item) for item in value]
+        return sorted(items, key=repr) if isinstance(value, set | frozenset) else items
+    return value

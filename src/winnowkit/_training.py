@@ -1,0 +1,201 @@
+"""Training by passes over a batch, and by streams."""
+
+import os
+from collections.abc import Callable
+from dataclasses import KW_ONLY
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from winnowkit._core import Lesson, Limits, Model, OnlineHandle
+from winnowkit._inputs import as_answers, as_table, as_weights, count_rows
+from winnowkit._learner import Learner
+from winnowkit._progress import ProgressBar
+from winnowkit._types import Answers, Classes, Example, Examples, RandomState, State, Weights
+
+
+class IterativeLearner(Learner):
+    """A learner whose `fit` makes passes over the examples."""
+
+    _: KW_ONLY
+    max_iter: int = 10
+    shuffle: bool = True
+    random_state: RandomState = 0
+    n_jobs: int | None = 1
+    verbose: bool = False
+
+    def fit(self, X: Examples, y: Answers, sample_weight: Weights = None) -> Self:
+        """Forget everything, and learn from a batch in up to `max_iter` passes.
+
+        It stops early after a pass with no update; `converged_` says whether it did. Until it
+        returns, and if it fails, the learner keeps the model that it had.
+
+        Parameters
+        ----------
+        X : 2-D array, sparse matrix, frame, or list of examples
+        y : one answer for each example, or an indicator matrix
+        sample_weight : array of shape (n_examples,), optional
+            Multiplies each example's step. 0 skips the example.
+        """
+        self._model = self._run_passes(*self._open_fit(X, y, sample_weight))
+        return self
+
+    def _as_answers(self, y: Answers, model: Model | None) -> Any:
+        return as_answers(y)
+
+    def _open_fit(self, X: Examples, y: Answers, sample_weight: Weights) -> tuple[Model, Lesson]:
+        table, y = as_table(X), self._as_answers(y, None)
+        n_rows = count_rows(table)
+        if n_rows == 0:
+            raise ValueError("X has 0 samples, but fit needs at least one")
+        model = self._new_model(y, batch=True)
+        lesson = Lesson(model, table, y, n_rows, as_weights(sample_weight, n_rows))
+        if lesson.n_rows == 0:
+            raise ValueError("every sample weight or class weight is zero: there is nothing to fit")
+        lesson.open_for_fit(
+            model.settings.get("class_weight") == "balanced", self._seed() if self.shuffle else None
+        )
+        return model, lesson
+
+    def _seed(self) -> int:
+        if self.random_state is None:
+            return int.from_bytes(os.urandom(8))
+        if isinstance(self.random_state, int | np.integer):
+            return int(self.random_state)
+        return int.from_bytes(self.random_state.bytes(8))
+
+    def _run_passes(self, model: Model, lesson: Lesson) -> Model:
+        if not self.verbose:
+            return _passes(model, lesson, self.max_iter, None)
+        with ProgressBar(type(self).__name__) as bar:
+
+            def show() -> None:
+                done = 1 if model.converged else model.n_seen / (lesson.n_rows * self.max_iter)
+                bar.show(done, f"{model.n_seen:,} examples, {model.n_updates:,} updates")
+
+            return _passes(model, lesson, self.max_iter, show)
+
+    @property
+    def n_iter_(self) -> int:
+        """The number of passes that `fit` made; 1 for a model that has only seen a stream."""
+        return max(self._trained.n_passes, 1)
+
+    @property
+    def converged_(self) -> bool:
+        """Whether `fit` stopped because a whole pass needed no update."""
+        return self._trained.converged
+
+    @property
+    def n_mistakes_(self) -> int:
+        """The number of examples that were predicted wrongly just before they were learned."""
+        return self._trained.n_mistakes
+
+    @property
+    def n_updates_(self) -> int:
+        """The number of examples that changed the model."""
+        return self._trained.n_updates
+
+
+def _passes(model: Model, lesson: Lesson, most: int, show: Callable[[], None] | None) -> Model:
+    def setbacks() -> int:
+        # An average goes on moving without updates, so it is done only once it is right.
+        return model.n_updates + (model.n_mistakes if model.rule.averages else 0)
+
+    while model.n_passes < most and not model.converged:
+        before = setbacks()
+        lesson.run_pass(show)
+        model.n_passes += 1
+        model.converged = setbacks() == before
+        if show is not None:
+            show()
+    return model
+
+
+class OnlineLearner(IterativeLearner, OnlineHandle):
+    """A learner that can also go on learning, from batches or one example at a time."""
+
+    _fixed_once_trained: ClassVar[tuple[str, ...]] = ()
+
+    def partial_fit(
+        self, X: Examples, y: Answers, classes: Classes = None, sample_weight: Weights = None
+    ) -> Self:
+        """Learn from each example in order, exactly as `learn_one` would.
+
+        If any row is bad, none is learned.
+
+        Parameters
+        ----------
+        X : 2-D array, sparse matrix, frame, or list of examples
+        y : one answer for each example, or an indicator matrix
+        classes : collection of labels, optional
+            All the labels there will ever be. Without it, labels are added as they appear.
+        sample_weight : array of shape (n_examples,), optional
+            Multiplies each example's step. 0 skips the example.
+        """
+        table, y = as_table(X), self._as_answers(y, self._model)
+        n_rows = count_rows(table)
+        weights = as_weights(sample_weight, n_rows)
+
+        def learn(model: Model) -> None:
+            with model.turn:
+                Lesson(model, table, y, n_rows, weights, classes).learn_once()
+
+        self._learn(learn, y, batch=True, classes=classes)
+        return self
+
+    def _set_up_and_learn_one(self, x: Example, y: Any, weight: float) -> None:
+        self._learn(lambda model: model.learn_one(x, y, weight), y, batch=False)
+
+    def _learn(
+        self, learn: Callable[[Model], None], y: Any, *, batch: bool, classes: Classes = None
+    ) -> None:
+        model = self._model
+        if model is None or self._parameters_changed:
+            with self._setup_lock:
+                model = self._model
+                if model is None:
+                    self._learn_first(learn, y, batch, classes)
+                    return
+                self._follow_parameters(model)
+        learn(model)
+
+    def _learn_first(
+        self, learn: Callable[[Model], None], y: Any, batch: bool, classes: Classes
+    ) -> None:
+        model = self._new_model(y, batch=batch, classes=classes)
+        self._class_weight_for_stream(model.settings, None)
+        try:
+            learn(model)
+        finally:
+            if model.n_seen:
+                self._model = model
+
+    def _follow_parameters(self, model: Model) -> None:
+        self._parameters_changed = False
+        try:
+            settings = self._checked_settings()
+            if settings == model.settings:
+                return
+            for name in ("classes", *self._fixed_once_trained):
+                if settings.get(name) != model.settings.get(name):
+                    raise ValueError(
+                        f"{name} was {model.settings[name]!r:.200} when this model was trained, "
+                        "and cannot change in mid-stream: set it back, or call fit"
+                    )
+            class_weight = self._class_weight_for_stream(settings, model.settings)
+            model.reconfigure(self._make_rule(), class_weight, settings, Limits())
+        except BaseException:
+            self._parameters_changed = True
+            raise
+
+    @staticmethod
+    def _class_weight_for_stream(settings: State, trained: State | None) -> dict[Any, float] | None:
+        """The class weights to change to, or None to keep the model's."""
+        class_weight = settings.get("class_weight")
+        if trained is not None and class_weight == trained.get("class_weight"):
+            return None
+        if class_weight == "balanced":
+            raise ValueError(
+                "class_weight='balanced' needs all the labels at once: use fit, or give a dict"
+            )
+        return class_weight or {}

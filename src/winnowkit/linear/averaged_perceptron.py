@@ -1,0 +1,52 @@
+"""The averaged perceptron."""
+
+from winnowkit._core import PerceptronRule, Rule
+from winnowkit.linear._base import LinearClassifier
+
+
+class AveragedPerceptron(LinearClassifier):
+    """A perceptron that predicts with the mean of all the weights it has had.
+
+    This is the linear learner to try first. The defaults are chosen for accuracy on real data;
+    Freund and Schapire's algorithm is ``margin=0, normalize=False``.
+
+    Parameters
+    ----------
+    learning_rate : float, default=1.0
+    margin : float, default=1.0
+        Update whenever ``y * score`` is at most this.
+    halflife : float, optional
+        Weights from this many examples ago count half as much in the mean. Set it to follow a
+        stream that drifts.
+    normalize : bool, default=True
+        Learn from each example as if it had length 1, its constant feature included. The model
+        is still ``w @ x + b``.
+    fit_intercept : bool, default=True
+    max_iter, shuffle, random_state, n_jobs, verbose, classes, class_weight
+        As for every learner: see `winnowkit`.
+
+    Examples
+    --------
+    >>> model = AveragedPerceptron()
+    >>> model.learn_one(["win", "a", "prize"], "spam")
+    >>> model.learn_one(["lunch", "at", "noon"], "ham")
+    >>> model.learn_one(["see", "you", "at", "noon"], "ham")
+    >>> model.predict_one(["claim", "your", "prize"])
+    'spam'
+    """
+
+    learning_rate: float = 1.0
+    margin: float = 1.0
+    halflife: float | None = None
+    normalize: bool = True
+    fit_intercept: bool = True
+
+    def _make_rule(self) -> Rule:
+        return PerceptronRule(
+            learning_rate=self.learning_rate,
+            margin=self.margin,
+            average=True,
+            halflife=self.halflife,
+            normalize=self.normalize,
+            fit_intercept=self.fit_intercept,
+        )

@@ -1,0 +1,98 @@
+"""Littlestone's Winnow1 and Winnow2."""
+
+from dataclasses import KW_ONLY
+from typing import Any
+
+from winnowkit._core import Rule, WinnowRule
+from winnowkit.linear._base import LinearClassifier
+
+
+class _Winnow(LinearClassifier):
+    alpha: float = 2.0
+    threshold: float | None = None
+    binarize: float = 0.0
+    _: KW_ONLY
+    max_iter: int = 100
+
+    _fixed_once_trained = ("threshold", "binarize")
+
+    def _winnow_rule(self, *, margin: float, eliminates: bool) -> Rule:
+        return WinnowRule(
+            alpha=self.alpha,
+            threshold=self.threshold,
+            binarize=self.binarize,
+            margin=margin,
+            eliminates=eliminates,
+        )
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True
+        return tags
+
+
+class Winnow1(_Winnow):
+    """Learns a disjunction of a few Boolean features among very many, from clean labels.
+
+    Weights start at 1, and the prediction is positive if the active features' weights add up to
+    more than the threshold. A missed positive multiplies them by `alpha`. A false positive sets
+    them to zero for good, so use `Winnow2` if a label can be wrong.
+
+    Parameters
+    ----------
+    alpha : float, default=2.0
+        The promotion factor, above 1.
+    threshold : float, optional
+        By default half the width for arrays and frames, and 128 for dicts and tokens.
+    binarize : float, default=0.0
+        A feature is active if its value is above this.
+    max_iter : int, default=100
+        The most passes that `fit` makes.
+    shuffle, random_state, n_jobs, verbose, classes, class_weight
+        As for every learner: see `winnowkit`.
+
+    Examples
+    --------
+    >>> model = Winnow1().fit([[1, 0, 0, 1], [0, 1, 1, 1], [1, 1, 0, 0]], [1, 0, 1])
+    >>> model.coef_, model.intercept_
+    (array([[4., 0., 0., 0.]]), array([-2.]))
+    """
+
+    def _make_rule(self) -> Rule:
+        return self._winnow_rule(margin=0, eliminates=True)
+
+
+class Winnow2(_Winnow):
+    """Learns a monotone function of a few Boolean features among very many.
+
+    Weights start at 1, and the prediction is positive if the active features' weights add up to
+    more than the threshold. A missed positive multiplies them by `alpha`, and a false positive
+    divides them. Mistakes grow only with the logarithm of the number of features.
+
+    Parameters
+    ----------
+    alpha : float, default=2.0
+        The promotion factor, above 1.
+    threshold : float, optional
+        By default half the width for arrays and frames, and 128 for dicts and tokens.
+    binarize : float, default=0.0
+        A feature is active if its value is above this.
+    margin : float, default=0.0
+        Also update on right predictions this close to the threshold. It must be below it.
+    max_iter : int, default=100
+        The most passes that `fit` makes.
+    shuffle, random_state, n_jobs, verbose, classes, class_weight
+        As for every learner: see `winnowkit`.
+
+    Examples
+    --------
+    >>> from winnowkit.datasets import make_disjunction
+    >>> X, y = make_disjunction(3000, 1000)
+    >>> Winnow2().fit(X[:2000], y[:2000]).score(X[2000:], y[2000:]) > 0.99
+    True
+    """
+
+    margin: float = 0.0
+
+    def _make_rule(self) -> Rule:
+        return self._winnow_rule(margin=self.margin, eliminates=False)
