@@ -1,0 +1,1 @@
+"""The test suite. It reaches winnowkit through its public API only."""
