@@ -1,0 +1,1 @@
+"""What every learner must do. A learner joins by one line in ``registry.py``."""

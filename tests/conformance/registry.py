@@ -1,0 +1,64 @@
+"""Every learner, with what it can do. Each entry runs the tests that its flags allow."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pytest
+
+import winnowkit
+from tests.support import problem
+
+
+@dataclass(frozen=True)
+class Learner:
+    """A class and its parameters; calling it makes a model."""
+
+    cls: type
+    params: dict = field(default_factory=dict)
+    task: str = "classification"  # Or "regression", or "novelty".
+    online: bool = True  # Has partial_fit and learn_one.
+    multiclass: bool = True
+    multilabel: bool = True
+    named: bool = True  # Takes dicts and tokens.
+    # What one unshuffled pass of fit needs in order to equal a stream, such as a numeric gamma.
+    stream_params: dict = field(default_factory=dict)
+
+    def __call__(self, **params):
+        return self.cls(**self.params | params)
+
+    def __str__(self):
+        return "-".join([self.cls.__name__, *(f"{k}={v}" for k, v in self.params.items())])
+
+    def takes(self, parameter):
+        return parameter in self().get_params()
+
+    def data(self, **options):
+        """Examples, and targets for this learner's task. A novelty detector ignores its own."""
+        X, y = problem(3 if self.multiclass else 2, **options)
+        return X, y if self.task == "classification" else np.tanh(X[:, 0] - X[:, 1])
+
+
+LEARNERS = [
+    Learner(winnowkit.Winnow1),
+    Learner(winnowkit.Winnow2),
+    Learner(winnowkit.BalancedWinnow),
+    Learner(winnowkit.BalancedWinnow, {"halflife": 20}),
+    Learner(winnowkit.Perceptron),
+    Learner(winnowkit.AveragedPerceptron),
+    Learner(winnowkit.AveragedPerceptron, {"halflife": 20}),
+]
+
+
+def learners(*parameters, **flags):
+    """Run a test, which receives a ``learner``, on those that have these parameters and flags."""
+    chosen = [
+        learner
+        for learner in LEARNERS
+        if all(map(learner.takes, parameters))
+        and all(getattr(learner, flag) == value for flag, value in flags.items())
+    ]
+    return pytest.mark.parametrize("learner", chosen, ids=str)
+
+
+def classifiers(*parameters, **flags):
+    return learners(*parameters, task="classification", **flags)
