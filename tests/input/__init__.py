@@ -1,0 +1,1 @@
+"""Every form of examples and labels that a learner accepts, and those it refuses."""
