@@ -1,0 +1,47 @@
+"""The ``winnowkit`` command.
+
+Each subcommand is a module with a ``register`` function, which adds the subcommand's parser and
+sets its ``run`` default to a function from the parsed arguments to an exit status.
+"""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+from winnowkit import __version__
+from winnowkit.cli import demo
+
+__all__ = ["main"]
+
+_SUBCOMMANDS = (demo,)
+
+# What a shell reports for a program that SIGINT or SIGPIPE ended.
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command line on ``argv`` (by default the process's) and return the exit status."""
+    arguments = _build_parser().parse_args(argv)
+    try:
+        status: int = arguments.run(arguments)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes again at exit, and would complain about the same pipe.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    return status
+
+
+def _build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="winnowkit", description="Mistake-driven learners that keep learning while they serve."
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for subcommand in _SUBCOMMANDS:
+        subcommand.register(subparsers)
+    return parser
