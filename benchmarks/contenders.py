@@ -1,0 +1,76 @@
+"""Our learners and scikit-learn's, set up to do the same work."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+from sklearn import linear_model
+
+from benchmarks.timing import Comparison, Peer, Timer, calls, compare, time_calls
+from winnowkit import AveragedPerceptron, BalancedWinnow, Perceptron, Winnow1, Winnow2
+
+LINEAR_LEARNERS = (Perceptron, AveragedPerceptron, Winnow1, Winnow2, BalancedWinnow)
+
+
+def sklearn_perceptron(passes: int, *, shuffle: bool = True) -> linear_model.Perceptron:
+    # tol=None turns off the stopping test, so it makes exactly these passes and spends no more.
+    return linear_model.Perceptron(max_iter=passes, tol=None, shuffle=shuffle)
+
+
+def compare_fit(
+    work: str,
+    X: Any,
+    y: Any,
+    *,
+    passes: int,
+    target: float,
+    shuffle: bool = True,
+    learners: Iterable[type] = LINEAR_LEARNERS,
+    make_peer: Callable[..., Any] = sklearn_perceptron,
+) -> Iterator[Comparison]:
+    """Race ``fit``. Where a learner stops early, its peer makes just as few passes."""
+    models = [learner(max_iter=passes, shuffle=shuffle).fit(X, y) for learner in learners]
+    for passes_made in sorted({model.n_iter_ for model in models}, reverse=True):
+        ours = {
+            type(model).__name__: calls(model.fit, [X], [y])
+            for model in models
+            if model.n_iter_ == passes_made
+        }
+        peer = calls(make_peer(passes_made, shuffle=shuffle).fit, [X], [y])
+        label = f"{work}, {passes_made} {'pass' if passes_made == 1 else 'passes'}"
+        yield from compare(label, ours, Peer("scikit-learn", peer, target))
+
+
+def compare_partial_fit(
+    work: str, batches: Sequence[Any], labels: Sequence[Any], *, target: float
+) -> list[Comparison]:
+    """Race ``partial_fit`` on labels 0 and 1. Each round has a new model, started off the clock."""
+
+    def timer(make_model: Callable[[], Any]) -> Timer:
+        def one_round() -> float:
+            model = make_model().partial_fit(batches[0], labels[0], classes=[0, 1])
+            return time_calls(model.partial_fit, batches[1:], labels[1:])
+
+        return one_round
+
+    ours = {learner.__name__: timer(learner) for learner in LINEAR_LEARNERS}
+    peer = timer(lambda: sklearn_perceptron(1, shuffle=False))
+    return compare(work, ours, Peer("scikit-learn", peer, target))
+
+
+def compare_predict(
+    work: str,
+    X: Any,
+    y: Any,
+    batches: Sequence[Any],
+    *,
+    target: float,
+    learners: Iterable[type] = LINEAR_LEARNERS,
+    make_peer: Callable[..., Any] = sklearn_perceptron,
+) -> list[Comparison]:
+    """Race ``predict`` on the batches, after one pass over ``X`` and ``y``."""
+    ours = {
+        learner.__name__: calls(learner(max_iter=1).fit(X, y).predict, batches)
+        for learner in learners
+    }
+    peer = calls(make_peer(1).fit(X, y).predict, batches)
+    return compare(work, ours, Peer("scikit-learn", peer, target))

@@ -1,0 +1,68 @@
+"""ONNX Runtime, scoring one example at a time on one thread."""
+
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from onnx import ModelProto, TensorProto, helper, numpy_helper
+from skl2onnx import to_onnx
+
+from benchmarks.timing import Timer, calls
+
+_OPSET = helper.make_opsetid("", 17)
+
+
+def exported_model(sklearn_model: Any, X: NDArray[Any]) -> Timer:
+    """Time the usual route: skl2onnx's graph under ``run``, asked for the label only."""
+    rows = _as_tensors(X)
+    session = _single_threaded_session(to_onnx(sklearn_model, rows[0], options={"zipmap": False}))
+    return calls(session.run, [["label"]] * len(rows), [{"X": row} for row in rows])
+
+
+def tuned_linear_model(sklearn_model: Any, X: NDArray[Any]) -> Timer:
+    """Time the fastest route we found: a two-node graph with its input and output bound once."""
+    rows = _as_tensors(X)
+    session = _single_threaded_session(_linear_graph(sklearn_model.coef_, sklearn_model.intercept_))
+    example, label = np.empty_like(rows[0]), np.empty((1, 1), dtype=np.bool_)
+    binding = session.io_binding()
+    binding.bind_cpu_input("X", example)
+    binding.bind_ortvalue_output("label", onnxruntime.OrtValue.ortvalue_from_numpy(label))
+
+    def predict_one(row: NDArray[np.float32]) -> object:
+        example[...] = row
+        session.run_with_iobinding(binding)
+        return label.item()
+
+    return calls(predict_one, rows)
+
+
+def _as_tensors(X: NDArray[Any]) -> list[NDArray[np.float32]]:
+    """Convert and reshape off the clock, to the type that ONNX Runtime is fastest with."""
+    return list(X.astype(np.float32)[:, None, :])
+
+
+def _linear_graph(coef: NDArray[Any], intercept: NDArray[Any]) -> ModelProto:
+    graph = helper.make_graph(
+        nodes=[
+            helper.make_node("MatMul", ["X", "weights"], ["score"]),
+            helper.make_node("Greater", ["score", "threshold"], ["label"]),
+        ],
+        name="linear",
+        inputs=[helper.make_tensor_value_info("X", TensorProto.FLOAT, coef.shape)],
+        outputs=[helper.make_tensor_value_info("label", TensorProto.BOOL, (1, 1))],
+        initializer=[
+            numpy_helper.from_array(coef.T.astype(np.float32), "weights"),
+            numpy_helper.from_array(-intercept.astype(np.float32), "threshold"),
+        ],
+    )
+    return helper.make_model_gen_version(graph, opset_imports=[_OPSET])
+
+
+def _single_threaded_session(model: ModelProto) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.inter_op_num_threads = 1
+    return onnxruntime.InferenceSession(
+        model.SerializeToString(), options, providers=["CPUExecutionProvider"]
+    )

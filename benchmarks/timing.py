@@ -1,0 +1,90 @@
+"""The harness: contenders take turns, and each keeps its best round.
+
+Taking turns spreads a change in the machine's load over all of them. The best round is the one
+least disturbed by other processes and cold caches.
+"""
+
+import gc
+import random
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+Timer = Callable[[], float]
+"""Runs one round, with any preparation left off the clock, and returns seconds per call."""
+
+_MAX_ROUNDS = 50
+_SECONDS_FOR_MORE_ROUNDS = 0.7
+
+
+class Peer(NamedTuple):
+    """Another way to do the work, and how many times as fast as it we aim to be."""
+
+    name: str
+    timer: Timer
+    target: float
+
+
+class Comparison(NamedTuple):
+    """One learner beside one peer."""
+
+    work: str
+    learner: str
+    seconds: float
+    peer: Peer
+    peer_seconds: float
+
+    @property
+    def speedup(self) -> float:
+        return self.peer_seconds / self.seconds
+
+
+def compare(work: str, learners: Mapping[str, Timer], *peers: Peer) -> list[Comparison]:
+    """Time everyone in one race, and set each learner beside each peer."""
+    best = best_times([*learners.values(), *(peer.timer for peer in peers)])
+    return [
+        Comparison(work, learner, best[timer], peer, best[peer.timer])
+        for peer in peers
+        for learner, timer in learners.items()
+    ]
+
+
+def best_times(timers: Iterable[Timer], *, min_rounds: int = 3) -> dict[Timer, float]:
+    """Run the timers in turn for a few rounds, or for many if they are quick."""
+    rounds: dict[Timer, list[float]] = {timer: [] for timer in timers}
+    shuffler = random.Random(0)
+    deadline = time.perf_counter() + _SECONDS_FOR_MORE_ROUNDS
+    for completed in range(_MAX_ROUNDS):
+        if completed >= min_rounds and time.perf_counter() > deadline:
+            break
+        # In a fixed order, the same contender would always find the caches as the peer left them.
+        for timer in shuffler.sample(list(rounds), len(rounds)):
+            rounds[timer].append(timer())
+    return {timer: min(seconds) for timer, seconds in rounds.items()}
+
+
+def calls(
+    function: Callable[..., object], inputs: Sequence[Any], labels: Sequence[Any] | None = None
+) -> Timer:
+    """Return a timer of the same run of calls in every round."""
+    return lambda: time_calls(function, inputs, labels)
+
+
+def time_calls(
+    function: Callable[..., object], inputs: Sequence[Any], labels: Sequence[Any] | None = None
+) -> float:
+    """Return the mean time of ``function(x)`` or ``function(x, y)``, the loop's own included."""
+    # As in timeit: a collection would charge one contender for everyone's objects.
+    gc.disable()
+    try:
+        start = time.perf_counter()
+        # Two loops, because unpacking *arguments would cost a good part of the fastest calls.
+        if labels is None:
+            for x in inputs:
+                function(x)
+        else:
+            for x, y in zip(inputs, labels, strict=True):
+                function(x, y)
+        return (time.perf_counter() - start) / len(inputs)
+    finally:
+        gc.enable()
