@@ -1,11 +1,14 @@
 """
 Time of the import statement in a new interpreter. Importing winnowkit includes importing NumPy.
-The wheel's size limit, 3 MB, is checked by `.ci/run`.
+Both sides load cached bytecode, as an installed package does. The wheel's size limit, 3 MB, is checked
+by `.ci/run`.
 """
 
 import functools
+import os
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 
 from benchmarks.report import format_seconds, markdown_table, verdict
@@ -16,8 +19,9 @@ _PROGRAM = "import time; start = time.perf_counter(); import {}; print(time.perf
 
 
 def run() -> Iterator[str]:
-    timers = [functools.partial(_time_import, module) for module in ("winnowkit", "numpy")]
-    ours, numpy = best_times(timers, min_rounds=20).values()
+    with tempfile.TemporaryDirectory() as cache:
+        timers = [functools.partial(_time_import, name, cache) for name in ("winnowkit", "numpy")]
+        ours, numpy = best_times(timers, min_rounds=20).values()
     header = ("Work", "Our time", "Peer", "Its time", "Ours / its", "Target", "Met")
     row = (
         "import winnowkit",
@@ -31,5 +35,8 @@ def run() -> Iterator[str]:
     yield markdown_table("Import", header, [row])
 
 
-def _time_import(module: str) -> float:
-    return float(subprocess.check_output([sys.executable, "-c", _PROGRAM.format(module)]))
+def _time_import(module: str, bytecode_cache: str) -> float:
+    # An editable install has no bytecode until Python is allowed to write some.
+    variables = {**os.environ, "PYTHONPYCACHEPREFIX": bytecode_cache, "PYTHONDONTWRITEBYTECODE": ""}
+    command = [sys.executable, "-c", _PROGRAM.format(module)]
+    return float(subprocess.check_output(command, env=variables))
