@@ -1,7 +1,7 @@
 """
 Time of the import statement in a new interpreter. Importing winnowkit includes importing NumPy.
-Both sides load cached bytecode, as an installed package does. The wheel's size limit, 3 MB, is checked
-by `.ci/run`.
+Both sides load cached bytecode, as an installed package does. The wheel's size limit, 3 MB,
+is checked by `.ci/run`.
 """
 
 import functools
