@@ -7,6 +7,12 @@ class InputTypeError(TypeError, ValueError):
     __module__ = "winnowkit"
 
 
+class LimitError(ValueError):
+    """The model would grow past one of its limits."""
+
+    __module__ = "winnowkit"
+
+
 class NotFiniteError(OverflowError):
     """A score or an update was not finite. The model works out why, and raises the real error."""
 

@@ -19,7 +19,7 @@ from winnowkit._core.task.answers cimport SKIPPED, Answers
 from winnowkit._core.task.labels cimport Labelled
 from winnowkit._core.task.task cimport Task
 
-from winnowkit._core.errors import NotFiniteError, overflow
+from winnowkit._core.errors import LimitError, NotFiniteError, overflow
 
 cnp.import_array()
 
@@ -51,7 +51,7 @@ cdef class Lesson(Job):
     cdef Workspace space
     cdef cnp.ndarray weight_array, order_array
     cdef const double* weights  # NULL if all are 1
-    cdef cnp.npy_intp* order  # the rows that are not skipped
+    cdef Py_ssize_t* order  # the rows that are not skipped
     cdef readonly Py_ssize_t n_rows, position
     cdef bint shuffled
     cdef uint64_t random_state
@@ -80,7 +80,7 @@ cdef class Lesson(Job):
         cdef cnp.npy_bool* is_kept = <cnp.npy_bool*>cnp.PyArray_DATA(kept)
         cdef Py_ssize_t i
         self.order_array = np.empty(kept.shape[0], np.intp)
-        self.order = <cnp.npy_intp*>cnp.PyArray_DATA(self.order_array)
+        self.order = <Py_ssize_t*>cnp.PyArray_DATA(self.order_array)
         self.n_rows = 0
         for i in range(kept.shape[0]):
             is_kept[i] = is_kept[i] and not self.task.skips(self.answers, i)
@@ -110,8 +110,11 @@ cdef class Lesson(Job):
             self.batch.check_finite()  # the passes check only the rows that they score
         self._sort_labels()
         if balanced:
-            self.task = (<Labelled?>self.task).balanced(self.answers, self.order_array[:self.n_rows])
+            rows = self.order_array[:self.n_rows]
+            self.task = (<Labelled?>self.task).balanced(self.answers, rows)
         self._open()
+        self.model.n_fit_rows = self.batch.n_rows
+        self.model.rule.start_fit(self.batch, self.order, self.n_rows)
         if seed is not None:
             self.shuffled, self.random_state = True, seed
             self.batch = self.batch.for_random_access()
@@ -120,6 +123,7 @@ cdef class Lesson(Job):
         self.position, self.on_pause = 0, on_pause
         if self.shuffled:
             self._shuffle()
+        self.model.rule.start_pass()
         try:
             self._run_checked(keeps_progress=False)
         finally:
@@ -167,6 +171,10 @@ cdef class Lesson(Job):
             self.batch.check_finite()
             row = self.order[self.position]
             raise overflow(row, row if keeps_progress else 0) from None
+        except LimitError as error:
+            row = self.order[self.position]
+            n_learned = row if keeps_progress else 0
+            raise LimitError(f"row {row}: {error}. {n_learned} rows were learned") from None
 
     cdef int _drop_unused_names(self) except -1:
         cdef Extent used = self.reader.known
@@ -185,13 +193,16 @@ cdef class Lesson(Job):
         return self.model.claim()
 
     cdef int advance(self) except -1 nogil:
-        cdef Py_ssize_t i, stop = self.position + self.model.rule.scorer.rows_per_step(self.batch)
+        cdef Py_ssize_t i, k, count = self.model.rule.look_ahead(
+            self.batch, self.order + self.position, self.n_rows - self.position, self.space
+        )
         cdef Row row
         cdef double weight
-        while self.position < min(stop, self.n_rows):
+        for k in range(count):
             if self.shuffled:
                 self._prefetch()
             i = self.order[self.position]
+            self.space.row_number, self.space.position_in_step = i, k
             weight = 1 if self.weights == NULL else self.weights[i]
             self.batch.read_distinct(i, &row, self.space.read)
             if self.model.task.n_labels < self.n_labels and (

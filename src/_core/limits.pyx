@@ -2,6 +2,8 @@
 
 cimport cython
 
+from winnowkit._core.errors import LimitError
+
 
 @cython.final
 cdef class Limits:
@@ -12,17 +14,17 @@ cdef class Limits:
 
     cdef int check_features(self, count) except -1:
         if count > self.max_features:
-            raise ValueError(f"{count:,} features are past the limit of {self.max_features:,}")
+            raise LimitError(f"{count:,} features are past the limit of {self.max_features:,}")
         return 0
 
     cdef int check_classes(self, Py_ssize_t count) except -1:
         if count > self.max_classes:
-            raise ValueError(f"{count:,} classes are past the limit of {self.max_classes:,}")
+            raise LimitError(f"{count:,} classes are past the limit of {self.max_classes:,}")
         return 0
 
     cdef int check_bytes(self, double count) except -1:
         if count > self.max_bytes:
-            raise ValueError(
+            raise LimitError(
                 f"the model would take {count:,.0f} bytes, past the limit of {self.max_bytes:,}"
             )
         return 0

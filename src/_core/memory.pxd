@@ -1,12 +1,18 @@
 cimport cython
 
 
+cdef extern from "Python.h" nogil:
+    void* PyMem_RawCalloc(size_t count, size_t size)
+    void PyMem_RawFree(void* allocation)
+
+
 @cython.final
 cdef class Buffer:
     cdef void* allocation
     cdef void* data
     cdef Py_ssize_t capacity
 
+    cdef Buffer copy(self)
     cdef void* _grow(self, Py_ssize_t n_bytes) except NULL nogil
 
     cdef inline void* reserve(self, Py_ssize_t n_bytes) except NULL nogil:
@@ -19,7 +25,13 @@ cdef class Buffer:
     cdef inline int* ints(self, Py_ssize_t count) except NULL nogil:
         return <int*>self.reserve(count * sizeof(int))
 
+    cdef inline Py_ssize_t* sizes(self, Py_ssize_t count) except NULL nogil:
+        return <Py_ssize_t*>self.reserve(count * sizeof(Py_ssize_t))
 
+
+cdef void* allocate(Py_ssize_t n_bytes) except NULL nogil
+cdef object copy_to_array(const void* data, tuple shape, dtype)
+cdef Buffer copy_to_buffer(array)
 cdef object aligned_zeros(tuple shape, dtype)
 
 

@@ -20,7 +20,7 @@ cdef class Model:
     cdef Limits limits
     cdef readonly dict settings
     cdef readonly int64_t n_seen, n_mistakes, n_updates
-    cdef public int64_t n_passes
+    cdef public int64_t n_passes, n_fit_rows
     cdef public bint converged
 
     cdef readonly Lock turn  # held by a learning call from start to end

@@ -53,7 +53,8 @@ cdef class Model:
 
     def __init__(self, str learner_name, Rule rule, Task task, dict settings, Limits limits):
         self.schema, self.rule, self.task = Schema(learner_name), rule, task
-        self.settings, self.limits, rule.scorer.limits = settings, limits, limits
+        self.settings, self.limits = settings, limits
+        rule.scorer.set_limits(limits)
         self.turn, self.guard = Lock(), Lock(guards_state=True)
         self.reader, self.answer = Reader(self.schema), Answers()
         self.space = rule.scorer.workspace()
@@ -65,8 +66,9 @@ cdef class Model:
         self.limits.check_features(self.schema.width)
         self.rule.scorer.restore(state, self.schema.width, self.task.n_units)
         self.rule.restore(state)
-        self.n_seen, self.n_mistakes, self.n_updates, self.n_passes = [
-            read_count(state, name) for name in ("n_seen", "n_mistakes", "n_updates", "n_passes")
+        self.n_seen, self.n_mistakes, self.n_updates, self.n_passes, self.n_fit_rows = [
+            read_count(state, name)
+            for name in ("n_seen", "n_mistakes", "n_updates", "n_passes", "n_fit_rows")
         ]
         self.converged = read_value(state, "converged", bool)
 
@@ -78,7 +80,15 @@ cdef class Model:
             if class_weight is not None:
                 self.task = self.task.weighted(class_weight)
             self.rule, self.settings = rule, settings
-            self.limits = rule.scorer.limits = limits
+            self.limits = limits
+            rule.scorer.set_limits(limits)
+
+    def replace_scorer(self, change, dict settings):
+        """Go on with `change(scorer)`, which must score the same features and units."""
+        with self.turn:
+            scorer = change(self.rule.scorer)
+            with self.guard:
+                self.rule.scorer, self.settings = scorer, settings
 
     @property
     def n_features(self):
@@ -91,15 +101,16 @@ cdef class Model:
 
     cdef object score_one(self, x, bint decide):
         cdef Row row, prepared
+        cdef double* scores
         self.guard.acquire()
         try:
             self.reader.begin()
             self.reader.read(x, &row)
             prepared = row
-            self.score_row(&prepared, self.space)
-            if decide:
-                return self.task.prediction(<double*>self.space.scores.data)
-            return self.task.decision(<double*>self.space.scores.data)
+            scores = self.space.scores.doubles(self.task.n_units)
+            self.rule.scorer.score(&prepared, self.space, scores)
+            check_scores(scores, self.task.n_units)
+            return self.task.prediction(scores) if decide else self.task.decision(scores)
         except NotFiniteError:
             check_values(&row, None)
             raise overflow() from None
@@ -170,7 +181,7 @@ cdef class Model:
 
     cdef int score_row(self, Row* row, Workspace space) except -1 nogil:
         cdef double* scores = space.scores.doubles(self.task.n_units)
-        self.rule.scorer.score(row, space, scores)
+        self.rule.score(row, space, scores)
         return check_scores(scores, self.task.n_units)
 
     cdef int learn_row(
@@ -207,15 +218,22 @@ cdef class Model:
     ) except -1:
         """Learn from a row that brings new labels. No earlier prediction could have been right."""
         cdef Py_ssize_t n_needed = self.task.labels_needed(answers, i)
-        cdef Row scored = row
-        self.limits.check_classes(n_needed)
-        self.score_row(&scored, space)
-        self.rule.admit(&scored, weight * self.task.heaviest_weight(), space)
         labels = list(islice(answers.new_labels, n_needed - self.task.n_labels))
-        self.set_task(self.task.including(labels, answers.dtype))
+        cdef Task earlier = self.task, task = earlier.including(labels, answers.dtype)
+        cdef bint counted
+        cdef bint reversible = task.n_units == earlier.n_units and not task.moves_from(earlier)
+        cdef Row scored = row
+        if not reversible:
+            self.score_row(&scored, space)
+            self.rule.admit(&scored, weight * task.heaviest_weight(), space)
+        self.set_task(task)
+        try:
+            counted = self.learn_row(&row, answers, i, weight, space)
+        except BaseException:
+            self.task = earlier if reversible else task
+            raise
         for label in labels:
             del answers.new_labels[label]
-        cdef bint counted = self.learn_row(&row, answers, i, weight, space)
         self.n_mistakes += not counted
         return 0
 

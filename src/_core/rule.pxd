@@ -1,5 +1,9 @@
+from winnowkit._core.input.batch cimport Batch
 from winnowkit._core.input.row cimport Row
 from winnowkit._core.scorer cimport Scorer, Workspace
+
+
+cdef double LARGEST_WEIGHT
 
 
 cdef class Rule:
@@ -8,6 +12,13 @@ cdef class Rule:
     cdef readonly bint averages
 
     cdef int start(self, Py_ssize_t n_columns, bint single_precision) except -1
+    cdef int start_fit(self, Batch batch, const Py_ssize_t* rows, Py_ssize_t n_rows) except -1
+    cdef int start_pass(self) except -1
+    cpdef finish_fit(self)
+    cdef Py_ssize_t look_ahead(
+        self, Batch batch, const Py_ssize_t* rows, Py_ssize_t n_rows, Workspace space
+    ) except -1 nogil
+    cdef int score(self, Row* row, Workspace space, double* scores) except -1 nogil
     cdef int update(
         self, Row* row, const double* scores, const double* targets, Workspace space
     ) except -1 nogil

@@ -1,5 +1,8 @@
 """The part of a model that learns."""
 
+# Far below the largest float, so that a model can still score the examples it was taught.
+LARGEST_WEIGHT = 1e150
+
 
 cdef class Rule:
     """Owns a scorer, and changes it one example at a time.
@@ -11,6 +14,26 @@ cdef class Rule:
     cdef int start(self, Py_ssize_t n_columns, bint single_precision) except -1:
         """See the shape of the first input. `n_columns` is 0 for dicts and tokens."""
         return 0
+
+    cdef int start_fit(self, Batch batch, const Py_ssize_t* rows, Py_ssize_t n_rows) except -1:
+        """See all the rows that `fit` will make its passes over."""
+        return 0
+
+    cdef int start_pass(self) except -1:
+        return 0
+
+    cpdef finish_fit(self):
+        pass
+
+    cdef Py_ssize_t look_ahead(
+        self, Batch batch, const Py_ssize_t* rows, Py_ssize_t n_rows, Workspace space
+    ) except -1 nogil:
+        """See the rows that come next, and return how many of them to learn in one step."""
+        return min(n_rows, self.scorer.rows_per_step(batch))
+
+    cdef int score(self, Row* row, Workspace space, double* scores) except -1 nogil:
+        """Score a row that is about to be learned."""
+        return self.scorer.score(row, space, scores)
 
     cdef int update(
         self, Row* row, const double* scores, const double* targets, Workspace space

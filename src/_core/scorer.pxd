@@ -11,6 +11,8 @@ from winnowkit._core.memory cimport Buffer
 cdef class Workspace:
     cdef RowStorage read, prepared
     cdef Buffer scores, targets
+    cdef Py_ssize_t row_number  # in the batch that is being learned
+    cdef Py_ssize_t position_in_step
 
 
 cdef class Scorer:
@@ -25,6 +27,7 @@ cdef class Scorer:
     ) except -1 nogil
     cdef Py_ssize_t rows_per_step(self, Batch batch) noexcept nogil
 
+    cdef int set_limits(self, Limits limits) except -1
     cdef int check_room(self, Py_ssize_t n_features, Py_ssize_t n_units) except -1
     cdef int resize(self, Py_ssize_t n_features, Py_ssize_t n_units) except -1
     cdef int assign_unit(self, Py_ssize_t unit, Py_ssize_t source, double factor) except -1

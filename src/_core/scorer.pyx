@@ -42,6 +42,10 @@ cdef class Scorer:
         """How many rows to work on between looks at the clock."""
         return 1
 
+    cdef int set_limits(self, Limits limits) except -1:
+        self.limits = limits
+        return 0
+
     cdef int check_room(self, Py_ssize_t n_features, Py_ssize_t n_units) except -1:
         """Refuse a size that is past the limits."""
         raise NotImplementedError

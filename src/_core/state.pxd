@@ -3,3 +3,4 @@ cdef double read_number(dict state, str name, double low=*, double high=*) excep
 cdef Py_ssize_t read_count(dict state, str name, Py_ssize_t most=*) except -1
 cdef object read_value(dict state, str name, kinds)
 cdef int require(bint condition, str name) except -1
+cdef object read_indices(dict state, str name, tuple shape, Py_ssize_t low, Py_ssize_t stop)

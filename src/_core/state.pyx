@@ -39,5 +39,12 @@ cdef object read_array(dict state, str name, dtype, tuple shape, double largest=
     array = read_value(state, name, np.ndarray)
     require(array.dtype == dtype and array.ndim == len(shape), name)
     require(all([want in (None, have) for want, have in zip(shape, array.shape)]), name)
-    require(array.size == 0 or -largest <= float(array.min()) <= float(array.max()) <= largest, name)
+    if array.size:
+        require(-largest <= float(array.min()) <= float(array.max()) <= largest, name)
     return np.require(array, requirements="CA")
+
+
+cdef object read_indices(dict state, str name, tuple shape, Py_ssize_t low, Py_ssize_t stop):
+    array = read_array(state, name, np.int64, shape)
+    require(array.size == 0 or (low <= array.min() and array.max() < stop), name)
+    return array

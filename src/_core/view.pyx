@@ -47,6 +47,7 @@ cdef class View:
                     "n_mistakes": model.n_mistakes,
                     "n_updates": model.n_updates,
                     "n_passes": model.n_passes,
+                    "n_fit_rows": model.n_fit_rows,
                     "converged": model.converged,
                     **model.schema.state(),
                     **model.rule.state(),

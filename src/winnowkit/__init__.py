@@ -2,9 +2,14 @@
 
 from winnowkit import datasets
 from winnowkit._config import show_config
-from winnowkit._core import InputTypeError
+from winnowkit._core import InputTypeError, LimitError
 from winnowkit._errors import NotFittedError
 from winnowkit._version import __version__
+from winnowkit.kernel.dual_perceptron import DualPerceptron
+from winnowkit.kernel.forgetron import Forgetron
+from winnowkit.kernel.norma import NormaClassifier, NormaNoveltyDetector, NormaRegressor
+from winnowkit.kernel.perceptron import KernelPerceptron
+from winnowkit.kernel.voted_perceptron import VotedPerceptron
 from winnowkit.linear.averaged_perceptron import AveragedPerceptron
 from winnowkit.linear.balanced_winnow import BalancedWinnow
 from winnowkit.linear.perceptron import Perceptron
@@ -13,9 +18,17 @@ from winnowkit.linear.winnow import Winnow1, Winnow2
 __all__ = [
     "AveragedPerceptron",
     "BalancedWinnow",
+    "DualPerceptron",
+    "Forgetron",
     "InputTypeError",
+    "KernelPerceptron",
+    "LimitError",
+    "NormaClassifier",
+    "NormaNoveltyDetector",
+    "NormaRegressor",
     "NotFittedError",
     "Perceptron",
+    "VotedPerceptron",
     "Winnow1",
     "Winnow2",
     "__version__",

@@ -2,7 +2,7 @@
 
 from collections.abc import Set
 from dataclasses import KW_ONLY
-from typing import Any, cast
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
@@ -19,6 +19,8 @@ class Classifier(Learner):
     _: KW_ONLY
     classes: Classes = None
     class_weight: ClassWeight = None
+
+    _multi_label: ClassVar[bool] = True
 
     @property
     def classes_(self) -> Array:
@@ -52,25 +54,35 @@ class Classifier(Learner):
 
     def _make_task(self, rule: Rule, y: Any, *, batch: bool, classes: Classes = None) -> Task:
         form = _form_of(y, batch)
-        task = _blank_task(form, rule)
+        task = self._blank_task(form, rule)
         classes = classes if self.classes is None else self.classes
         if form in ("indicator", "sparse"):
             classes = _indicator_classes(classes, np.shape(y)[-1])
         if classes is not None:
-            task = task.closed_on(classes)
+            try:
+                task = task.closed_on(classes)
+            except ValueError as error:
+                raise type(error)(f"classes: {error}") from None
         if self.class_weight is None or isinstance(self.class_weight, str):
             return task
         return task.weighted(_parameters.plain(self.class_weight))
 
     def _restore_task(self, rule: Rule, state: State) -> Task:
-        return _blank_task(state["form"], rule).restored(state)
+        return self._blank_task(state["form"], rule).restored(state)
+
+    def _blank_task(self, form: str, rule: Rule) -> Labelled:
+        if form == "single":
+            return SingleLabel(rule.symmetric)
+        if not self._multi_label or form not in MULTI_LABEL_FORMS:
+            raise ValueError(f"{type(self).__name__} learns one label for each example")
+        return MultiLabel(form)
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags
 
         tags = super().__sklearn_tags__()
         tags.estimator_type = "classifier"
-        tags.classifier_tags = ClassifierTags(multi_label=True)
+        tags.classifier_tags = ClassifierTags(multi_label=self._multi_label)
         return tags
 
 
@@ -81,11 +93,6 @@ def _form_of(y: Any, batch: bool) -> str:
     if isinstance(first, Set):
         return "sets"
     return "indicator" if isinstance(first, list | tuple | np.ndarray) else "single"
-
-
-def _blank_task(form: str, rule: Rule) -> Labelled:
-    _parameters.check("form", form, _parameters.one_of("single", *MULTI_LABEL_FORMS))
-    return SingleLabel(rule.symmetric) if form == "single" else MultiLabel(form)
 
 
 def _indicator_classes(classes: Classes, n_columns: int) -> Classes:

@@ -2,7 +2,7 @@
 
 import functools
 import sys
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 Problem = TypeVar("Problem", bound=Exception)
 
@@ -20,7 +20,7 @@ class DataConversionWarning(UserWarning):
 def compatible(kind: type[Problem], message: str) -> Problem:
     """An instance of `kind`, and of scikit-learn's class of that name if it is imported."""
     theirs = getattr(sys.modules.get("sklearn.exceptions"), kind.__name__, None)
-    problem: Problem = (kind if theirs is None else _joined(kind, theirs))(message)
+    problem: Problem = (kind if theirs is None else _joined(cast(type, kind), theirs))(message)
     return problem
 
 

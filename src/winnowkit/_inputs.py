@@ -54,7 +54,7 @@ def as_table(X: Examples) -> Any:
         if X and isinstance(X[0], int | float | np.number):
             raise _not_a_table((len(X),))
         return X
-    if isinstance(X, str | bytes | Mapping | Set):
+    if isinstance(X, str | bytes | Mapping | Set) and not is_sparse(X):
         raise InputTypeError(
             f"X must be a batch of examples, not a {type(X).__name__}: put one example in a list, "
             "or use predict_one and learn_one"
@@ -93,12 +93,12 @@ def as_answers(y: Answers, *, one_column_is_matrix: bool = False) -> Any:
     """A 1-D or 2-D array, a sparse matrix or a list."""
     if y is None:
         raise ValueError("this learner requires y to be passed, but the target y is None")
+    if is_sparse(y):
+        return y
     if isinstance(y, str | bytes | Mapping | Set) or not (
         isinstance(y, Iterable) or hasattr(y, "__array__")
     ):
         raise InputTypeError(f"y must have one answer for each example, but is {y!r:.60}")
-    if is_sparse(y):
-        return y
     if not hasattr(y, "__array__"):
         # An array would turn a mix of numbers and strings into strings.
         y = list(y)
@@ -106,7 +106,7 @@ def as_answers(y: Answers, *, one_column_is_matrix: bool = False) -> Any:
             return y
         if len({np.shape(row) for row in y}) > 1:
             raise InputTypeError("the rows of y differ in length: give labels as sets, not lists")
-    if hasattr(y, "mask") and isinstance(y, np.ndarray) and y.mask.any():
+    if isinstance(y, np.ndarray) and hasattr(y, "mask") and np.ma.is_masked(y):
         raise ValueError("y has masked values")
     y = np.asarray(y)
     if y.ndim == 2 and y.shape[1] == 1 and not one_column_is_matrix:

@@ -10,8 +10,8 @@ import numpy as np
 from winnowkit import _parameters
 from winnowkit._core import Handle, Limits, Model, Rule, Task, View
 from winnowkit._errors import NotFittedError, compatible
-from winnowkit._inputs import as_table
-from winnowkit._types import Array, Classes, Examples, State
+from winnowkit._inputs import as_answers, as_table
+from winnowkit._types import Answers, Array, Classes, Examples, Floats, State
 
 STATE_VERSION = 1
 # These steer a single call. All other parameters are a model's settings.
@@ -37,6 +37,9 @@ class Learner(Handle):
     def _make_task(self, rule: Rule, y: Any, *, batch: bool, classes: Classes = None) -> Task:
         """The task for a new model, whose first answer or batch of answers is `y`."""
         raise NotImplementedError
+
+    def _as_answers(self, y: Answers, model: Model | None) -> Any:
+        return as_answers(y)
 
     def _restore_task(self, rule: Rule, state: State) -> Task:
         return self._make_task(rule, None, batch=False)
@@ -109,6 +112,11 @@ class Learner(Handle):
         model, table = self._trained, as_table(X)
         with View(model) as view:
             return view.score(table, decide, self._n_threads())
+
+    def _coefficients(self) -> tuple[Floats, Floats]:
+        with View(self._trained) as view:
+            coefficients, intercepts = view.scorer.coefficients(view.task.unit_order)
+        return read_only(coefficients), read_only(intercepts)
 
     def _n_threads(self) -> int:
         n_jobs = getattr(self, "n_jobs", 1)
@@ -193,3 +201,9 @@ class Learner(Handle):
 
 def _blank(kind: type[Learner]) -> Learner:
     return kind.__new__(kind)
+
+
+def read_only(copied: Array) -> Array:
+    """For a fitted attribute, since writing to a copy would silently do nothing."""
+    copied.flags.writeable = False
+    return copied

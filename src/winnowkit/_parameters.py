@@ -66,23 +66,38 @@ GENERATOR = Allowed(
     "a NumPy generator",
     lambda value: isinstance(value, np.random.Generator | np.random.RandomState),
 )
+FUNCTION = Allowed("a function of two 2-D arrays", callable)
+KERNEL = one_of("linear", "poly", "rbf", "laplacian", "sigmoid") | FUNCTION
 
 ALLOWED: dict[str, Allowed] = {
     "alpha": number(1, above=True),
     "average": FLAG,
     "binarize": number(),
+    "budget": integer(1),
     "class_weight": LABEL_WEIGHTS | one_of("balanced", None),
     "classes": LABELS | NONE,
+    "coef0": number(),
+    "degree": Allowed("an integer from 0 to 1000", lambda v: integer(0).accepts(v) and v <= 1000),
+    "epsilon": number(0),
     "fit_intercept": FLAG,
+    "gamma": POSITIVE | one_of("scale"),
     "halflife": number(1) | NONE,
+    "kernel": KERNEL,
     "learning_rate": POSITIVE,
+    "loss": one_of("squared", "epsilon", "huber"),
     "margin": number(0),
     "max_iter": integer(1),
     "n_jobs": integer(1) | one_of(-1, None),
     "normalize": FLAG,
+    "nu": number(0, above=True, high=1) | NONE,
+    "precomputed": FLAG,
+    "prediction": one_of("vote", "average", "last"),
     "random_state": integer(0) | NONE | GENERATOR,
+    "regularization": number(0) | NONE,
+    "schedule": one_of("constant", "sqrt"),
     "shuffle": FLAG,
     "threshold": POSITIVE | NONE,
+    "variant": one_of("basic", "self-tuned", "greedy"),
     "verbose": FLAG | integer(0),
 }
 

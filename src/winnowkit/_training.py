@@ -7,8 +7,9 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from winnowkit._classifier import Classifier
 from winnowkit._core import Lesson, Limits, Model, OnlineHandle
-from winnowkit._inputs import as_answers, as_table, as_weights, count_rows
+from winnowkit._inputs import as_table, as_weights, count_rows
 from winnowkit._learner import Learner
 from winnowkit._progress import ProgressBar
 from winnowkit._types import Answers, Classes, Example, Examples, RandomState, State, Weights
@@ -39,9 +40,6 @@ class IterativeLearner(Learner):
         """
         self._model = self._run_passes(*self._open_fit(X, y, sample_weight))
         return self
-
-    def _as_answers(self, y: Answers, model: Model | None) -> Any:
-        return as_answers(y)
 
     def _open_fit(self, X: Examples, y: Answers, sample_weight: Weights) -> tuple[Model, Lesson]:
         table, y = as_table(X), self._as_answers(y, None)
@@ -86,11 +84,6 @@ class IterativeLearner(Learner):
         return self._trained.converged
 
     @property
-    def n_mistakes_(self) -> int:
-        """The number of examples that were predicted wrongly just before they were learned."""
-        return self._trained.n_mistakes
-
-    @property
     def n_updates_(self) -> int:
         """The number of examples that changed the model."""
         return self._trained.n_updates
@@ -108,7 +101,17 @@ def _passes(model: Model, lesson: Lesson, most: int, show: Callable[[], None] | 
         model.converged = setbacks() == before
         if show is not None:
             show()
+    model.rule.finish_fit()
     return model
+
+
+class MistakeDriven(Classifier, IterativeLearner):
+    """A classifier that predicts each example before it learns from it."""
+
+    @property
+    def n_mistakes_(self) -> int:
+        """The number of examples that were predicted wrongly just before they were learned."""
+        return self._trained.n_mistakes
 
 
 class OnlineLearner(IterativeLearner, OnlineHandle):
@@ -135,6 +138,8 @@ class OnlineLearner(IterativeLearner, OnlineHandle):
         table, y = as_table(X), self._as_answers(y, self._model)
         n_rows = count_rows(table)
         weights = as_weights(sample_weight, n_rows)
+        if classes is not None and not isinstance(self, Classifier):
+            raise ValueError(f"{type(self).__name__} has no classes")
 
         def learn(model: Model) -> None:
             with model.turn:
@@ -163,6 +168,7 @@ class OnlineLearner(IterativeLearner, OnlineHandle):
         self, learn: Callable[[Model], None], y: Any, batch: bool, classes: Classes
     ) -> None:
         model = self._new_model(y, batch=batch, classes=classes)
+        self._check_can_stream(model.settings)
         self._class_weight_for_stream(model.settings, None)
         try:
             learn(model)
@@ -174,6 +180,7 @@ class OnlineLearner(IterativeLearner, OnlineHandle):
         self._parameters_changed = False
         try:
             settings = self._checked_settings()
+            self._check_can_stream(settings)
             if settings == model.settings:
                 return
             for name in ("classes", *self._fixed_once_trained):
@@ -187,6 +194,9 @@ class OnlineLearner(IterativeLearner, OnlineHandle):
         except BaseException:
             self._parameters_changed = True
             raise
+
+    def _check_can_stream(self, settings: State) -> None:
+        pass
 
     @staticmethod
     def _class_weight_for_stream(settings: State, trained: State | None) -> dict[Any, float] | None:

@@ -1,11 +1,12 @@
 """The perceptron's update (Rosenblatt 1958), plain or averaged."""
 
 cimport cython
-from libc.math cimport fabs
+from libc.math cimport INFINITY, fabs
 
 from winnowkit._core.input.row cimport Row
-from winnowkit._core.linear.rule cimport LARGEST_WEIGHT, LinearRule
+from winnowkit._core.linear.rule cimport LinearRule
 from winnowkit._core.linear.table cimport WeightTable
+from winnowkit._core.rule cimport LARGEST_WEIGHT
 
 
 @cython.final
@@ -27,4 +28,5 @@ cdef class PerceptronRule(LinearRule):
         self, WeightTable table, const Row* row, Py_ssize_t unit, double step, double norm
     ) noexcept nogil:
         # With every step this small, no stream is long enough to reach infinity.
-        return not fabs(self.learning_rate * step) * max(norm, 1e-50) <= LARGEST_WEIGHT
+        cdef double rate = fabs(self.learning_rate * step)
+        return not (rate * norm <= LARGEST_WEIGHT and rate * table.total_age_weight < INFINITY)

@@ -4,9 +4,6 @@ from winnowkit._core.rule cimport Rule
 from winnowkit._core.linear.table cimport WeightTable
 
 
-cdef double LARGEST_WEIGHT
-
-
 cdef class LinearRule(Rule):
     cdef double margin
     cdef bint ties_are_negative  # so a negative example on the margin needs no update

@@ -1,14 +1,12 @@
 """What all linear learners share: which units to update, by how much, and whether it is safe."""
 
-from libc.math cimport isfinite, sqrt
+from libc.math cimport INFINITY, hypot, isfinite, sqrt
 
 from winnowkit._core.linear.table cimport CONSTANT
 from winnowkit._core.scorer cimport Workspace, refuse_overflow
 from winnowkit._core.simd.dispatch cimport row_loops
 
-# Far below the largest float, so that a model can still score the examples it was taught.
-LARGEST_WEIGHT = 1e150
-
+cdef double SMALLEST_NORM = 1e-240  # a row to be normalised counts as zero below this
 cdef double ONE = 1
 cdef int CONSTANT_INDEX = CONSTANT
 cdef Row CONSTANT_ROW = Row(&ONE, &CONSTANT_INDEX, 1, False)
@@ -46,7 +44,7 @@ cdef class LinearRule(Rule):
         cdef double* latest
         if self.averages:
             scores = latest = self.latest_scores.doubles(n_units)
-            (<WeightTable>self.scorer).score_prepared(row, 1, True, latest)
+            (<WeightTable>self.scorer).score_prepared(row, 1, 0, True, latest)
 
         cdef double norm = self._norm(row) if self.normalize else 1
         cdef double margin = self.margin * norm
@@ -73,12 +71,18 @@ cdef class LinearRule(Rule):
 
     cdef double _norm(self, const Row* row) except -1 nogil:
         cdef double squared = row_loops.squared_norm(row.values, row.size) + self.fit_intercept
-        return sqrt(squared) if isfinite(squared) else refuse_overflow()
+        if 1e-280 < squared < INFINITY:
+            return sqrt(squared)
+        cdef double norm = self.fit_intercept  # the squares are out of range, but it may not be
+        cdef Py_ssize_t j
+        for j in range(row.size):
+            norm = hypot(norm, row.values[j])
+        return norm if isfinite(norm) else refuse_overflow()
 
     cdef int _update_units(
         self, const Row* row, const double* targets, const int* units, int n_units, double norm
     ) except -1 nogil:
-        if norm == 0:
+        if norm <= (SMALLEST_NORM if self.normalize else 0):
             return False
         cdef double step, scale = 1 / norm if self.normalize else 1
         cdef bint changed = False

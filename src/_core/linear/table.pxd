@@ -17,6 +17,7 @@ cdef class WeightTable(Scorer):
     cdef double* weights
     cdef double* lags  # NULL unless averaged
     cdef double* exponents  # NULL unless balanced
+    cdef double scale  # multiplies every weight but the intercepts
     cdef double age_weight, total_age_weight  # g(T) and G(T)
 
     cdef double initial_weight, initial_intercept
@@ -25,11 +26,16 @@ cdef class WeightTable(Scorer):
 
     cdef int prepare(self, Row* row, Workspace space) except -1 nogil
     cdef void score_prepared(
-        self, const Row* row, Py_ssize_t n_rows, bint latest, double* scores
+        self, const Row* row, Py_ssize_t n_rows, Py_ssize_t row_stride, bint latest, double* scores
     ) noexcept nogil
     cdef void add(self, const Row* row, Py_ssize_t unit, double step) noexcept nogil
+    cdef void add_at(self, int feature, Py_ssize_t unit, double step) noexcept nogil
+    cdef void shrink(self, double factor) noexcept nogil
     cdef void end_round(self, double growth) noexcept nogil
 
     cdef Py_ssize_t _bytes_for(self, Py_ssize_t capacity, Py_ssize_t stride) except -1
     cdef int _reallocate(self, Py_ssize_t capacity, Py_ssize_t stride) except -1
     cdef object _cells(self)
+
+    cdef inline double at(self, Py_ssize_t feature, Py_ssize_t unit) noexcept nogil:
+        return self.weights[feature * self.stride + unit] * self.scale

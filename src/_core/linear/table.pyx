@@ -1,4 +1,4 @@
-"""The scorer of every linear learner.
+"""The scorer of every linear learner, and the coefficients of every kernel learner.
 
 Weights are feature-major, `weights[feature * stride + unit]`, so one sparse index fetches all
 units in a vector load. The intercepts sit at feature -1. Cells past the last feature and unit
@@ -31,7 +31,7 @@ cdef enum:
     TILE_ROWS = 6
 
 cdef double RESCALE_AT = 2.0**200
-cdef double NEGLIGIBLE_LAG = 2.0**-700
+cdef double NEGLIGIBLE = 2.0**-800
 cdef double LARGEST_CELL = 1e250
 
 
@@ -43,16 +43,16 @@ cdef inline Py_ssize_t _stride_for(Py_ssize_t n_units) noexcept:
 cdef class WeightTable(Scorer):
     def __init__(self, bint averaged, bint balanced=False, double initial_weight=0, binarize=None):
         self.plane_names = ("weights",) + ("lags",) * averaged + ("exponents",) * balanced
-        self.initial_weight, self.age_weight = initial_weight, 1
+        self.initial_weight, self.scale, self.age_weight = initial_weight, 1, 1
         self.binarizes, self.binarize_level = binarize is not None, binarize or 0
 
-    def coefficients(self, units):
+    def coefficients(self, units, bint latest=False):
         """The weights that scoring uses: (coef, intercept), one row for each of `units`."""
         cells = self._cells()
         served = cells[0][:, units]
-        if self.lags != NULL and self.total_age_weight:
+        if self.lags != NULL and not latest and self.total_age_weight:
             served -= cells[1][:, units] * (1 / self.total_age_weight)
-        return np.ascontiguousarray(served[1:].T), served[0].copy()
+        return np.multiply(served[1:].T, self.scale, order="C"), served[0].copy()
 
     def set_coefficients(self, units, coef, intercept):
         cells = self._cells()[0]
@@ -66,7 +66,7 @@ cdef class WeightTable(Scorer):
 
     cdef int score(self, Row* row, Workspace space, double* scores) except -1 nogil:
         self.prepare(row, space)
-        self.score_prepared(row, 1, False, scores)
+        self.score_prepared(row, 1, 0, False, scores)
         return 0
 
     cdef int prepare(self, Row* row, Workspace space) except -1 nogil:
@@ -97,16 +97,16 @@ cdef class WeightTable(Scorer):
         return 0
 
     cdef void score_prepared(
-        self, const Row* row, Py_ssize_t n_rows, bint latest, double* scores
+        self, const Row* row, Py_ssize_t n_rows, Py_ssize_t row_stride, bint latest, double* scores
     ) noexcept nogil:
         """Score with the average if there is one, unless asked for the `latest` weights."""
         cdef Weights table = Weights(self.weights, NULL, 0)
         if self.lags != NULL and not latest and self.total_age_weight:
             table.lag, table.lag_scale = self.lags, 1 / self.total_age_weight
         if self.stride == 1:
-            _score_one_unit(&table, row[0], n_rows, scores)
+            _score_one_unit(self, &table, row[0], n_rows, row_stride, scores)
         else:
-            _score_units(self, &table, row, n_rows, scores)
+            _score_units(self, &table, row, n_rows, row_stride, scores)
 
     cdef int score_rows(
         self, Batch batch, Py_ssize_t start, Py_ssize_t count, Workspace space, double* scores
@@ -121,11 +121,11 @@ cdef class WeightTable(Scorer):
             n_rows = batch.read_dense(start + done, min(block, count - done), &row, space.read)
             if n_rows == 0:
                 break
-            self.score_prepared(&row, n_rows, False, scores + done * stride)
+            self.score_prepared(&row, n_rows, row.size, False, scores + done * stride)
             done += n_rows
         for done in range(done, count):
             batch.read_distinct(start + done, &row, space.read)
-            self.score_prepared(&row, 1, False, scores + done * stride)
+            self.score_prepared(&row, 1, 0, False, scores + done * stride)
         return 0
 
     cdef Py_ssize_t rows_per_step(self, Batch batch) noexcept nogil:
@@ -139,16 +139,25 @@ cdef class WeightTable(Scorer):
         if self.lags != NULL:
             row_loops.add_scaled(self.lags + unit, self.stride, row, step * self.total_age_weight)
 
+    cdef void add_at(self, int feature, Py_ssize_t unit, double step) noexcept nogil:
+        cdef double one = 1
+        cdef Row cell = Row(&one, &feature, 1, False)
+        self.add(&cell, unit, step if feature == CONSTANT else step / self.scale)
+
+    cdef void shrink(self, double factor) noexcept nogil:
+        """Multiply every weight but the intercepts, in constant time on average."""
+        self.scale *= factor
+        if self.scale < 1 / RESCALE_AT:
+            _rescale(self.weights, self.n_features * self.stride, self.scale)
+            self.scale = 1
+
     cdef void end_round(self, double growth) noexcept nogil:
         """Count the current weights in the average, `growth` times as much as the last round's."""
         self.age_weight *= growth
         self.total_age_weight += self.age_weight
         if self.total_age_weight < RESCALE_AT:
             return
-        cdef Py_ssize_t cell
-        for cell in range(-self.stride, self.n_features * self.stride):
-            # Old lags would otherwise fade into subnormals, which are slow.
-            self.lags[cell] *= (fabs(self.lags[cell]) > NEGLIGIBLE_LAG) / RESCALE_AT
+        _rescale(self.lags - self.stride, (1 + self.n_features) * self.stride, 1 / RESCALE_AT)
         self.age_weight /= RESCALE_AT
         self.total_age_weight /= RESCALE_AT
 
@@ -203,7 +212,7 @@ cdef class WeightTable(Scorer):
     cdef Scorer copy(self):
         cdef WeightTable twin = WeightTable.__new__(WeightTable)
         twin.plane_names, twin.limits, twin.planes = self.plane_names, self.limits, self.planes
-        twin.n_features, twin.n_units = self.n_features, self.n_units
+        twin.n_features, twin.n_units, twin.scale = self.n_features, self.n_units, self.scale
         twin.age_weight, twin.total_age_weight = self.age_weight, self.total_age_weight
         twin.initial_weight, twin.initial_intercept = self.initial_weight, self.initial_intercept
         twin.binarizes, twin.binarize_level = self.binarizes, self.binarize_level
@@ -213,6 +222,7 @@ cdef class WeightTable(Scorer):
     cdef dict state(self):
         return {
             "initial_intercept": self.initial_intercept,
+            "scale": self.scale,
             "age_weight": self.age_weight,
             "total_age_weight": self.total_age_weight,
             **dict(zip(self.plane_names, self._cells())),
@@ -224,12 +234,21 @@ cdef class WeightTable(Scorer):
             for name in self.plane_names
         ]
         self.initial_intercept = read_number(state, "initial_intercept")
+        self.scale = read_number(state, "scale", 1 / RESCALE_AT, 1)
         self.age_weight = read_number(state, "age_weight", 1 / RESCALE_AT, RESCALE_AT)
         self.total_age_weight = read_number(state, "total_age_weight", 0, RESCALE_AT)
         self.resize(n_features, n_units)
         for cells, plane in zip(self._cells(), planes):
             cells[:] = plane
         return 0
+
+
+cdef void _rescale(double* cells, Py_ssize_t count, double factor) noexcept nogil:
+    cdef Py_ssize_t cell
+    for cell in range(count):
+        cells[cell] *= factor
+        if fabs(cells[cell]) < NEGLIGIBLE:  # or it would fade into a subnormal, which is slow
+            cells[cell] = 0
 
 
 cdef double* _plane(WeightTable table, str name) except? NULL:
@@ -246,25 +265,30 @@ cdef inline double _served(const Weights* table, Py_ssize_t cell) noexcept nogil
 
 
 cdef inline void _score_one_unit(
-    const Weights* table, Row row, Py_ssize_t n_rows, double* scores
+    WeightTable owner, const Weights* table, Row row, Py_ssize_t n_rows, Py_ssize_t row_stride,
+    double* scores,
 ) noexcept nogil:
     cdef double intercept = _served(table, CONSTANT)
     cdef Py_ssize_t i
     for i in range(n_rows):
-        scores[i] = row_loops.dot(table, &row) + intercept
-        row.values += row.size
+        scores[i] = row_loops.dot(table, &row) * owner.scale + intercept
+        row.values += row_stride
 
 
 cdef inline void _score_units(
-    WeightTable owner, const Weights* table, const Row* row, Py_ssize_t n_rows, double* scores
+    WeightTable owner, const Weights* table, const Row* row, Py_ssize_t n_rows,
+    Py_ssize_t row_stride, double* scores,
 ) noexcept nogil:
-    cdef Py_ssize_t i, unit, n_units = owner.n_units, stride = owner.score_stride()
+    cdef Py_ssize_t unit, n_units = owner.n_units, stride = owner.score_stride()
     cdef Sums job = Sums(
         term=Term.PRODUCT, table=table[0], table_stride=owner.stride, n_columns=n_units,
         queries=row.values, features=row.indices, n_queries=n_rows, n_features=row.size,
-        query_stride=row.size, out=scores, out_stride=stride,
+        query_stride=row_stride, out=scores, out_stride=stride,
     )
     tile_loops64.sums(&job)
-    for i in range(n_rows):
+    cdef double scale = owner.scale
+    cdef Py_ssize_t intercepts = CONSTANT * owner.stride
+    for _ in range(n_rows):
         for unit in range(n_units):
-            scores[i * stride + unit] += _served(table, CONSTANT * owner.stride + unit)
+            scores[unit] = scores[unit] * scale + _served(table, intercepts + unit)
+        scores += stride

@@ -4,8 +4,9 @@ cimport cython
 from libc.math cimport fabs, pow
 
 from winnowkit._core.input.row cimport Row, feature_at
-from winnowkit._core.linear.rule cimport LARGEST_WEIGHT, LinearRule
+from winnowkit._core.linear.rule cimport LinearRule
 from winnowkit._core.linear.table cimport WeightTable
+from winnowkit._core.rule cimport LARGEST_WEIGHT
 
 # Dicts and tokens have no fixed width to take half of.
 cdef double NAMED_THRESHOLD = 128

@@ -44,6 +44,10 @@ cdef struct RowLoops:
     void (*binarize)(const Row* row, double level, double* out) noexcept nogil
     Py_ssize_t (*drop_zeros)(const Row* row, double* values, int* indices) noexcept nogil
     void (*balance)(const double* exponents, Py_ssize_t size, double* out) noexcept nogil
+    void (*polynomial)(
+        double* dots, Py_ssize_t size, double gamma, double coef0, int degree
+    ) noexcept nogil
+    void (*sigmoid)(double* dots, Py_ssize_t size, double gamma, double coef0) noexcept nogil
     void (*widen)(const Strided* source, double* out) noexcept nogil
     IndexSurvey (*survey)(
         const void* indices, bint wide, Py_ssize_t size, Py_ssize_t width
@@ -69,5 +73,22 @@ cdef struct Sums:
     Py_ssize_t out_stride
 
 
+cdef struct Vector:  # non-zero values, in the loops' precision, by ascending index
+    const void* values
+    const int* indices
+    Py_ssize_t size
+
+
 cdef struct TileLoops:
+    Py_ssize_t itemsize
     void (*sums)(const Sums* job) noexcept nogil
+    void (*add_products)(
+        const Vector* column, const void* query_value, void* sums
+    ) noexcept nogil
+    double (*distance)(Term term, const Vector* x, const Vector* z) noexcept nogil
+    void (*decay)(
+        const void* sums, const void* norms, Py_ssize_t size, double offset, double gamma,
+        double* out,
+    ) noexcept nogil
+    double (*narrow)(const double* values, Py_ssize_t size, void* out) noexcept nogil
+    void (*scatter)(const Vector* x, void* out, Py_ssize_t stride) noexcept nogil

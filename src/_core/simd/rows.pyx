@@ -1,6 +1,7 @@
 """Loops along one row of float64 values. Built once for each instruction set."""
 
 from cpython.pycapsule cimport PyCapsule_New
+from libc.math cimport M_LOG2E
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 from winnowkit._core.input.row cimport Row
@@ -142,16 +143,43 @@ cdef Py_ssize_t drop_zeros(const Row* row, double* values, int* indices) noexcep
 
 cdef void balance(const double* exponents, Py_ssize_t size, double* out) noexcept nogil:
     """2 ** z - 2 ** -z, an odd function to the last bit."""
-    cdef vec z, zero = vec_splat(0), power, magnitude
+    cdef vec z, power
     cdef Py_ssize_t j = 0
     while j < size:
         z = vec_load(exponents + j)
         power = vec_exp2(vec_abs(z))
-        magnitude = vec_sub(power, vec_div(vec_splat(1), power))
-        vec_store(
-            out + j,
-            vec_sub(vec_where_above(z, zero, magnitude), vec_where_above(zero, z, magnitude)),
-        )
+        vec_store(out + j, vec_with_sign(vec_sub(power, vec_div(vec_splat(1), power)), z))
+        j += LANES
+
+
+cdef void polynomial(
+    double* dots, Py_ssize_t size, double gamma, double coef0, int degree
+) noexcept nogil:
+    """(gamma * dot + coef0) ** degree, in place."""
+    cdef vec base, power
+    cdef Py_ssize_t j = 0
+    cdef int remaining
+    while j < size:
+        base = vec_fma(vec_load(dots + j), vec_splat(gamma), vec_splat(coef0))
+        power = base if degree & 1 else vec_splat(1)
+        remaining = degree >> 1
+        while remaining:
+            base = vec_mul(base, base)
+            if remaining & 1:
+                power = vec_mul(power, base)
+            remaining >>= 1
+        vec_store(dots + j, power)
+        j += LANES
+
+
+cdef void sigmoid(double* dots, Py_ssize_t size, double gamma, double coef0) noexcept nogil:
+    """tanh(gamma * dot + coef0), in place."""
+    cdef vec x, fading, one = vec_splat(1)
+    cdef Py_ssize_t j = 0
+    while j < size:
+        x = vec_fma(vec_load(dots + j), vec_splat(gamma), vec_splat(coef0))
+        fading = vec_exp2(vec_mul(vec_abs(x), vec_splat(-2 * M_LOG2E)))
+        vec_store(dots + j, vec_with_sign(vec_div(vec_sub(one, fading), vec_add(one, fading)), x))
         j += LANES
 
 
@@ -218,6 +246,7 @@ cdef IndexSurvey survey(
 
 
 cdef RowLoops loops = RowLoops(
-    dot, squared_norm, all_finite, add_scaled, binarize, drop_zeros, balance, widen, survey
+    dot, squared_norm, all_finite, add_scaled, binarize, drop_zeros, balance, polynomial, sigmoid,
+    widen, survey,
 )
 table = PyCapsule_New(&loops, NULL, NULL)

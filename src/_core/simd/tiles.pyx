@@ -6,8 +6,10 @@ Built once for each instruction set and precision.
 """
 
 from cpython.pycapsule cimport PyCapsule_New
+from libc.float cimport DBL_MAX, FLT_MAX
+from libc.math cimport M_LOG2E
 
-from winnowkit._core.simd.loops cimport Sums, Term, TileLoops
+from winnowkit._core.simd.loops cimport Sums, Term, TileLoops, Vector
 
 include "vector.pxi"
 
@@ -107,5 +109,70 @@ cdef void sums(const Sums* job) noexcept nogil:
         _sums(job, Variant(Term.ABSOLUTE_DIFFERENCE, False))
 
 
-cdef TileLoops loops = TileLoops(sums)
+cdef void add_products(const Vector* column, const void* query_value, void* sums) noexcept nogil:
+    """One feature's step of `sums`, for a table that keeps only its non-zero cells."""
+    cdef const real* values = <const real*>column.values
+    cdef const int* indices = column.indices
+    cdef real* totals = <real*>sums
+    cdef real x = (<const real*>query_value)[0]
+    cdef Py_ssize_t j
+    for j in range(column.size):
+        totals[indices[j]] = real_fma(x, values[j], totals[indices[j]])
+
+
+cdef double distance(Term term, const Vector* x, const Vector* z) noexcept nogil:
+    """What `sums` gives for two vectors, from their non-zero values."""
+    cdef real difference, total = 0
+    cdef Py_ssize_t i = 0, j = 0
+    cdef bint in_x, in_z
+    while i < x.size or j < z.size:
+        in_x = j == z.size or (i < x.size and x.indices[i] <= z.indices[j])
+        in_z = i == x.size or (j < z.size and z.indices[j] <= x.indices[i])
+        difference = (<const real*>x.values)[i] if in_x else <real>0
+        difference -= (<const real*>z.values)[j] if in_z else <real>0
+        if term == Term.SQUARED_DIFFERENCE:
+            total = real_fma(difference, difference, total)
+        else:
+            total += max(difference, -difference)
+        i += in_x
+        j += in_z
+    return total
+
+
+cdef void decay(
+    const void* sums, const void* norms, Py_ssize_t size, double offset, double gamma, double* out
+) noexcept nogil:
+    """exp(-gamma * (offset + distance)). Given `norms`, the distance is norm - 2 * sum."""
+    cdef vec rate = vec_splat(-min(gamma * M_LOG2E, FLT_MAX if sizeof(real) == 4 else DBL_MAX))
+    cdef vec gap, shift = vec_splat(offset)
+    cdef Py_ssize_t j = 0
+    while j < size:
+        gap = vec_load(<const real*>sums + j)
+        if norms == NULL:
+            gap = vec_add(gap, shift)
+        else:
+            gap = vec_fma(gap, vec_splat(-2), vec_add(vec_load(<const real*>norms + j), shift))
+            gap = vec_max(gap, vec_splat(0))
+        vec_store_doubles(out + j, vec_exp2(vec_mul(gap, rate)))
+        j += LANES
+
+
+cdef double narrow(const double* values, Py_ssize_t size, void* out) noexcept nogil:
+    """Copy to this precision. Returns the squared norm, rounded just as `sums` would."""
+    cdef real value, total = 0
+    cdef Py_ssize_t j
+    for j in range(size):
+        value = <real>values[j]
+        (<real*>out)[j] = value
+        total = real_fma(value, value, total)
+    return total
+
+
+cdef void scatter(const Vector* x, void* out, Py_ssize_t stride) noexcept nogil:
+    cdef Py_ssize_t j
+    for j in range(x.size):
+        (<real*>out)[x.indices[j] * stride] = (<const real*>x.values)[j]
+
+
+cdef TileLoops loops = TileLoops(sizeof(real), sums, add_products, distance, decay, narrow, scatter)
 table = PyCapsule_New(&loops, NULL, NULL)

@@ -1,6 +1,7 @@
 /* Vector primitives. The compiler's flags choose the instruction set, and REAL_BITS chooses
  * whether `real` is float or double. Loads and stores need no alignment. */
 #pragma once
+#include <math.h>
 #include <stdint.h>
 
 #if REAL_BITS == 32
@@ -32,6 +33,7 @@ typedef BY_WIDTH(float32x4_t, float64x2_t) vec;
 #define vec_abs OP(absq)
 #define vec_sum OP(addvq)
 #define vec_fma(a, b, c) OP(fmaq)(c, a, b)
+#define real_fma BY_WIDTH(fmaf, fma)
 #define vec_where_above(a, b, v) OP(bslq)(OP(cgtq)(a, b), v, vec_splat(0))
 #define vec_bits_to_exponent(v)                                   \
     BY_WIDTH(vreinterpretq_f32_u32(vshlq_n_u32(vreinterpretq_u32_f32(v), 23)), \
@@ -46,6 +48,7 @@ typedef BY_WIDTH(__m512, __m512d) vec;
 #define to_bits BY_WIDTH(_mm512_castps_si512, _mm512_castpd_si512)
 #define from_bits BY_WIDTH(_mm512_castsi512_ps, _mm512_castsi512_pd)
 #define vec_fma OP(fmadd)
+#define real_fma BY_WIDTH(fmaf, fma)
 #define vec_where_above(a, b, v) \
     OP(maskz_mov)(BY_WIDTH(_mm512_cmp_ps_mask, _mm512_cmp_pd_mask)(a, b, _CMP_GT_OQ), v)
 #elif defined(__AVX2__)
@@ -55,6 +58,7 @@ typedef BY_WIDTH(__m256, __m256d) vec;
 #define to_bits BY_WIDTH(_mm256_castps_si256, _mm256_castpd_si256)
 #define from_bits BY_WIDTH(_mm256_castsi256_ps, _mm256_castsi256_pd)
 #define vec_fma OP(fmadd)
+#define real_fma BY_WIDTH(fmaf, fma)
 #define vec_where_above(a, b, v) OP(and)(OP(cmp)(a, b, _CMP_GT_OQ), v)
 #else
 #define REGISTERS 16
@@ -63,6 +67,7 @@ typedef BY_WIDTH(__m128, __m128d) vec;
 #define to_bits BY_WIDTH(_mm_castps_si128, _mm_castpd_si128)
 #define from_bits BY_WIDTH(_mm_castsi128_ps, _mm_castsi128_pd)
 #define vec_fma(a, b, c) vec_add(vec_mul(a, b), c)
+#define real_fma(a, b, c) ((a) * (b) + (c))
 #define vec_where_above(a, b, v) OP(and)(OP(cmpgt)(a, b), v)
 #endif
 #define OP(name) BY_WIDTH(X86(name##_ps), X86(name##_pd))
@@ -90,6 +95,12 @@ static inline real vec_sum(vec v) {
 #else
 #error "winnowkit builds on x86-64 and arm64"
 #endif
+
+static inline void vec_store_doubles(double *target, vec v) {
+    real lanes[LANES];
+    vec_store(lanes, v);
+    for (int i = 0; i < LANES; i++) target[i] = lanes[i];
+}
 
 #if REAL_BITS == 64
 /* Write the non-zero lanes of `v` to `values`, and their positions plus `first` to `indices`.

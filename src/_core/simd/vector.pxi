@@ -14,6 +14,7 @@ cdef extern from "simd/vector.h" nogil:
 
     vec vec_load(const real* source)
     void vec_store(real* target, vec v)
+    void vec_store_doubles(double* target, vec v)
     vec vec_splat(real value)
     vec vec_add(vec a, vec b)
     vec vec_sub(vec a, vec b)
@@ -23,6 +24,7 @@ cdef extern from "simd/vector.h" nogil:
     vec vec_max(vec a, vec b)
     vec vec_abs(vec v)
     vec vec_fma(vec a, vec b, vec c)  # a * b + c
+    real real_fma(real a, real b, real c)  # rounds as vec_fma does
     vec vec_where_above(vec a, vec b, vec v)  # v where a > b, else 0
     vec vec_bits_to_exponent(vec v)
     real vec_sum(vec v)
@@ -43,9 +45,9 @@ cdef inline vec vec_exp2(vec x) noexcept nogil:
     cdef vec shifted = vec_add(clamped, shifter)
     cdef vec rest = vec_sub(clamped, vec_sub(shifted, shifter))
 
-    cdef int k, degree = 7 if sizeof(real) == 4 else 13
+    cdef int k, degree = 6 if sizeof(real) == 4 else 12
     cdef double term = 1
-    cdef double taylor[14]
+    cdef double taylor[13]
     for k in range(degree + 1):
         taylor[k] = term
         term *= 0.6931471805599453 / (k + 1)
@@ -53,3 +55,8 @@ cdef inline vec vec_exp2(vec x) noexcept nogil:
     for k in range(degree - 1, -1, -1):
         power = vec_fma(power, rest, vec_splat(taylor[k]))
     return vec_mul(power, vec_where_above(x, floor, vec_bits_to_exponent(shifted)))
+
+
+cdef inline vec vec_with_sign(vec magnitude, vec sign) noexcept nogil:
+    cdef vec zero = vec_splat(0)
+    return vec_sub(vec_where_above(sign, zero, magnitude), vec_where_above(zero, sign, magnitude))

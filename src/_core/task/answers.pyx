@@ -17,9 +17,7 @@ cdef class Answers:
 
     cdef int end_row(self) except -1:
         """Close a multi-label row."""
-        cdef Py_ssize_t* ends = <Py_ssize_t*>self.ends.reserve(
-            (self.n_rows + 2) * sizeof(Py_ssize_t)
-        )
+        cdef Py_ssize_t* ends = self.ends.sizes(self.n_rows + 2)
         self.n_rows += 1
         ends[0], ends[self.n_rows] = 0, self.n_codes
         return 0

@@ -70,7 +70,6 @@ cdef class Labelled(Task):
 
     @property
     def unit_order(self):
-        """The units, in the order in which fitted attributes list them."""
         return self.ranking.copy()
 
     cdef Labelled blank(self):

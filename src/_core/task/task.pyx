@@ -17,6 +17,11 @@ cnp.import_array()
 cdef class Task:
     """The defaults suit a task with one unit and no labels."""
 
+    @property
+    def unit_order(self):
+        """The units, in the order in which fitted attributes list them."""
+        return np.zeros(1, np.intp)
+
     cdef int append(self, y, bint kept, Answers answers) except -1:
         """Check one answer and add it. If the example is not `kept`, its label is not noted."""
         raise NotImplementedError

@@ -1,7 +1,18 @@
 """The compiled core, built from src/_core. Private: it changes without notice."""
 
-from winnowkit._core.errors import InputTypeError
+from winnowkit._core.errors import InputTypeError, LimitError
 from winnowkit._core.handle import Handle, OnlineHandle
+from winnowkit._core.kernel.forgetron import ForgetronRule
+from winnowkit._core.kernel.norma import (
+    NormaClassifierRule,
+    NormaNoveltyRule,
+    NormaRegressorRule,
+    NormaRule,
+)
+from winnowkit._core.kernel.perceptron import KernelPerceptronRule
+from winnowkit._core.kernel.support import SupportSet
+from winnowkit._core.kernel.vectors import VectorSet
+from winnowkit._core.kernel.votes import VotedSet
 from winnowkit._core.lesson import Lesson
 from winnowkit._core.limits import Limits
 from winnowkit._core.linear.balanced import BalancedRule
@@ -15,4 +26,5 @@ from winnowkit._core.task.labels import Labelled
 from winnowkit._core.task.multi_label import MultiLabel
 from winnowkit._core.task.single_label import SingleLabel
 from winnowkit._core.task.task import Task
+from winnowkit._core.task.unlabelled import Novelty, Regression
 from winnowkit._core.view import View

@@ -8,19 +8,20 @@ SIMD: str
 SIMD_AVAILABLE: tuple[str, ...]
 
 class InputTypeError(TypeError, ValueError): ...
+class LimitError(ValueError): ...
 
 class Limits:
     def __init__(
         self, max_features: int = ..., max_classes: int = ..., max_bytes: int = ...
     ) -> None: ...
 
-class Task: ...
+class Task:
+    @property
+    def unit_order(self) -> Array: ...
 
 class Labelled(Task):
     @property
     def classes(self) -> Array: ...
-    @property
-    def unit_order(self) -> Array: ...
     def closed_on(self, classes: Collection[Any]) -> Self: ...
     def weighted(self, class_weight: dict[Any, float]) -> Self: ...
     def restored(self, state: State) -> Self: ...
@@ -31,16 +32,21 @@ class SingleLabel(Labelled):
 class MultiLabel(Labelled):
     def __init__(self, form: str) -> None: ...
 
+class Regression(Task): ...
+class Novelty(Task): ...
+
 class Scorer:
+    n_features: int
+    def coefficients(self, units: Array) -> tuple[Floats, Floats]: ...
     def n_bytes(self) -> int: ...
 
 class WeightTable(Scorer):
-    def coefficients(self, units: Array) -> tuple[Floats, Floats]: ...
     def set_coefficients(self, units: Array, coef: Floats, intercept: Floats) -> None: ...
 
 class Rule:
     symmetric: bool
     averages: bool
+    def finish_fit(self) -> None: ...
 
 class PerceptronRule(Rule):
     def __init__(
@@ -77,6 +83,60 @@ class WinnowRule(Rule):
         eliminates: bool,
     ) -> None: ...
 
+class VectorSet:
+    def __init__(
+        self, kernel: Any, gamma: float, degree: int, coef0: float, normalized: bool = False
+    ) -> None: ...
+
+class SupportSet(Scorer):
+    gamma: float
+    def support_vectors(self) -> dict[str, Array]: ...
+    def origins(self) -> Array: ...
+
+class VotedSet(SupportSet):
+    def predicting(self, prediction: str) -> Self: ...
+
+class KernelPerceptronRule(Rule):
+    def __init__(
+        self,
+        vectors: VectorSet,
+        estimates_gamma: bool,
+        *,
+        fit_intercept: bool,
+        learning_rate: float = ...,
+        prediction: str | None = ...,
+        always_double: bool = ...,
+    ) -> None: ...
+
+class ForgetronRule(Rule):
+    def __init__(
+        self, vectors: VectorSet, estimates_gamma: bool, *, budget: int, variant: str
+    ) -> None: ...
+
+class NormaRule(Rule):
+    current_levels: Floats
+    def __init__(
+        self,
+        vectors: VectorSet,
+        estimates_gamma: bool,
+        *,
+        budget: int,
+        learning_rate: float,
+        schedule: str,
+        regularization: float,
+        level: float,
+        nu: float | None,
+        fit_intercept: bool,
+    ) -> None: ...
+
+class NormaClassifierRule(NormaRule): ...
+class NormaNoveltyRule(NormaRule): ...
+
+class NormaRegressorRule(NormaRule):
+    def __init__(
+        self, vectors: VectorSet, estimates_gamma: bool, *, loss: str, **options: Any
+    ) -> None: ...
+
 class Model:
     task: Task
     rule: Rule
@@ -86,6 +146,7 @@ class Model:
     n_mistakes: int
     n_updates: int
     n_passes: int
+    n_fit_rows: int
     converged: bool
     def __init__(
         self, learner_name: str, rule: Rule, task: Task, settings: State, limits: Limits
@@ -96,6 +157,7 @@ class Model:
     def feature_names(self) -> list[str | int] | None: ...
     def learn_one(self, x: Example, y: Any, weight: float) -> None: ...
     def restore(self, state: State) -> None: ...
+    def replace_scorer(self, change: Callable[[Any], Scorer], settings: State) -> None: ...
     def reconfigure(
         self, rule: Rule, class_weight: dict[Any, float] | None, settings: State, limits: Limits
     ) -> None: ...

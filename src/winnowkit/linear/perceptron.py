@@ -5,7 +5,7 @@ from typing import Any, Self, cast
 
 import numpy as np
 
-from winnowkit._core import Labelled, MultiLabel, PerceptronRule, Rule, WeightTable
+from winnowkit._core import MultiLabel, PerceptronRule, Rule, WeightTable
 from winnowkit._inputs import as_weights, is_sparse
 from winnowkit._types import Answers, Examples, Floats, Weights
 from winnowkit.linear._base import LinearClassifier
@@ -64,7 +64,7 @@ class Perceptron(LinearClassifier):
         """
         model, lesson = self._open_fit(X, y, sample_weight)
         if coef_init is not None or intercept_init is not None:
-            units = cast(Labelled, model.task).unit_order
+            units = model.task.unit_order
             cast(WeightTable, lesson.scorer).set_coefficients(
                 units,
                 _initial("coef_init", coef_init, (len(units), model.n_features)),

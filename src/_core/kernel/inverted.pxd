@@ -1,0 +1,23 @@
+cimport cython
+
+from winnowkit._core.kernel.store cimport Store
+from winnowkit._core.memory cimport Buffer
+from winnowkit._core.simd.loops cimport Vector
+
+
+cdef struct GrowingVector:  # one allocation: `capacity` values, then as many indices
+    Vector vector
+    Py_ssize_t capacity
+
+
+@cython.final
+cdef class InvertedStore(Store):
+    cdef Buffer rows  # for each slot, its features and values
+    cdef Buffer columns  # for each feature, the slots that have it and their values
+    cdef Buffer norms
+    cdef Py_ssize_t n_allocated
+
+    cdef int _resize(
+        self, GrowingVector* target, Py_ssize_t capacity, Py_ssize_t itemsize
+    ) except -1 nogil
+    cdef void _unlist(self, Py_ssize_t slot, Py_ssize_t itemsize) noexcept nogil

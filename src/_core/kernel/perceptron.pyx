@@ -1,0 +1,142 @@
+"""The kernel perceptron's update, which the dual and voted perceptrons share."""
+
+cimport cython
+from libc.math cimport fabs
+
+from winnowkit._core.input.batch cimport Batch
+from winnowkit._core.input.row cimport Row
+from winnowkit._core.kernel.passes cimport Passes
+from winnowkit._core.kernel.rule cimport KernelRule
+from winnowkit._core.kernel.support cimport KernelWorkspace, SupportSet
+from winnowkit._core.kernel.vectors cimport VectorSet
+from winnowkit._core.kernel.votes cimport (
+    LAST, Prediction, Span, Tally, Update, VotedSet, served_score,
+)
+from winnowkit._core.linear.table cimport CONSTANT
+from winnowkit._core.memory cimport Buffer
+from winnowkit._core.scorer cimport Workspace
+
+
+@cython.final
+cdef class KernelPerceptronRule(KernelRule):
+    """With a `prediction`, it keeps the log that votes and averages need."""
+
+    cdef double learning_rate
+    cdef bint fit_intercept, keeps_log
+    cdef Buffer latest_scores, steps
+    cdef Passes passes  # None outside `fit`
+    cdef Py_ssize_t n_passes
+
+    def __init__(
+        self, VectorSet vectors, bint estimates_gamma, *, bint fit_intercept,
+        double learning_rate=1, str prediction=None, bint always_double=False,
+    ):
+        self.keeps_log = prediction is not None
+        super().__init__(
+            VotedSet(vectors, fit_intercept, prediction) if self.keeps_log else SupportSet(vectors),
+            estimates_gamma,
+        )
+        self.learning_rate, self.fit_intercept = learning_rate, fit_intercept
+        self.averages, self.always_double = self.keeps_log, always_double
+        self.latest_scores, self.steps = Buffer(), Buffer()
+
+    cdef int learn(
+        self, const double* scores, const double* targets, KernelWorkspace space
+    ) except -1 nogil:
+        """For each unit with y * score <= 0, add y to the example's coefficient."""
+        cdef const double* latest = <double*>self.latest_scores.data
+        cdef double* steps = self.steps.doubles(self.scorer.n_units)
+        cdef double largest = 0
+        cdef bint is_right
+        cdef Py_ssize_t unit
+        for unit in range(self.scorer.n_units):
+            is_right = latest[unit] > 0 if targets[unit] > 0 else latest[unit] < 0
+            steps[unit] = 0 if is_right else self.learning_rate * targets[unit]
+            largest = max(largest, fabs(steps[unit]))
+        if largest:
+            self.check_step(largest, space)
+            self._add(<SupportSet>self.scorer, steps, space)
+        if self.keeps_log:
+            (<SupportSet>self.scorer).table.end_round(1)
+        return largest > 0
+
+    cdef int _add(
+        self, SupportSet support, const double* steps, KernelWorkspace space
+    ) except -1 nogil:
+        cdef Py_ssize_t unit, slot, recent_slot = 0
+        cdef double time = support.table.total_age_weight
+        if self.keeps_log:
+            (<VotedSet>support).log.make_room(support.n_units)
+        if self.passes is None:
+            slot = self.insert(space)
+        else:
+            slot, recent_slot = self._slot_in_fit(space), self._recent_slot(space)
+        for unit in range(support.n_units):
+            if steps[unit] == 0:
+                continue
+            support.table.add_at(slot, unit, steps[unit])
+            if self.fit_intercept:
+                support.table.add_at(CONSTANT, unit, steps[unit])
+            if self.keeps_log:
+                (<VotedSet>support).log.record(unit, Update(slot, steps[unit], time))
+            if self.passes is not None:
+                self.passes.current.record(unit, Update(recent_slot, steps[unit], time))
+        return 0
+
+    cdef int score(self, Row* row, Workspace space, double* scores) except -1 nogil:
+        cdef Py_ssize_t unit, n_units = self.scorer.n_units
+        cdef double* latest = self.latest_scores.doubles(n_units)
+        cdef const double* values = self.evaluate(row, <KernelWorkspace>space)
+        cdef double time = (<SupportSet>self.scorer).table.total_age_weight
+        cdef Prediction prediction = (<VotedSet>self.scorer).prediction if self.keeps_log else LAST
+        cdef Tally tally
+        if not self.keeps_log and self.stand_in is None:
+            (<SupportSet>self.scorer).combine(values, 1, 0, scores, <KernelWorkspace>space)
+            for unit in range(n_units):
+                latest[unit] = scores[unit]
+            return 0
+        scores[0] = 0
+        for unit in range(n_units):
+            if self.stand_in is None:
+                tally = (<VotedSet>self.scorer).log.replay(
+                    unit, values, self.fit_intercept, prediction, Span(0, time), Tally(0, 0)
+                )
+            else:
+                tally = self.passes.catch_up(
+                    space.row_number, unit, values, self.fit_intercept, prediction, time
+                )
+            latest[unit], scores[unit] = tally.latest, served_score(tally, prediction, time)
+        return 0
+
+    cdef int admit(self, Row* row, double weight, Workspace space) except -1:
+        return KernelRule.admit(self, row, weight * self.learning_rate, space)
+
+    # In `fit`, a row is stored once however often it is updated.
+
+    cdef int start_fit(self, Batch batch, const Py_ssize_t* rows, Py_ssize_t n_rows) except -1:
+        self.passes = Passes(batch.n_rows, self.scorer.n_units)
+        return KernelRule.start_fit(self, batch, rows, n_rows)
+
+    cdef int start_pass(self) except -1:
+        cdef SupportSet support = <SupportSet>self.scorer
+        if self.n_passes:
+            self.passes.start_next(support.vectors, support.table.total_age_weight)
+            self.stand_in = self.passes.recent
+        self.n_passes += 1
+        return 0
+
+    cpdef finish_fit(self):
+        self.passes = None
+        KernelRule.finish_fit(self)
+
+    cdef Py_ssize_t _slot_in_fit(self, KernelWorkspace space) except -1 nogil:
+        cdef int* slot = self.passes.slot_of(space.row_number)
+        if slot[0] < 0:
+            slot[0] = (<SupportSet>self.scorer).insert(space.queries, space.query)
+        return slot[0]
+
+    cdef Py_ssize_t _recent_slot(self, KernelWorkspace space) except -1 nogil:
+        cdef Py_ssize_t slot = self.passes.place(space.row_number, space.queries, space.query)
+        self.passes.current.make_room(self.scorer.n_units)
+        self.mark_stale(slot, space)
+        return slot

@@ -1,0 +1,44 @@
+cimport cython
+
+from winnowkit._core.input.row cimport Row
+from winnowkit._core.input.storage cimport RowStorage
+from winnowkit._core.kernel.function cimport Kernel
+from winnowkit._core.memory cimport Buffer
+from winnowkit._core.simd.loops cimport Term, TileLoops, Vector
+
+
+cdef struct Query:
+    Py_ssize_t start, size
+    Py_ssize_t n_unseen  # values that follow the first `size`, of names the model does not know
+    double squared_norm  # not finite if the row cannot be used
+    double unseen_distance
+    Py_ssize_t origin  # the row's number in the training batch, or -1
+
+
+@cython.final
+cdef class Queries:
+    cdef const TileLoops* loops
+    cdef Py_ssize_t count, width, n_values
+    cdef Buffer headers, values, indices
+    cdef Buffer matrix, sums
+    cdef Py_ssize_t n_in_matrix
+    cdef RowStorage staging
+
+    cdef void clear(self, const Kernel* kernel, Py_ssize_t width) noexcept nogil
+    cdef int add(self, const Kernel* kernel, const Row* row, Py_ssize_t origin) except -1 nogil
+    cdef const char* dense(self, Py_ssize_t q) except NULL nogil
+
+    cdef inline const Query* at(self, Py_ssize_t q) noexcept nogil:
+        return <const Query*>self.headers.data + q
+
+    cdef inline Vector vector(self, Py_ssize_t q) noexcept nogil:
+        cdef const Query* query = self.at(q)
+        return Vector(
+            <char*>self.values.data + query.start * self.loops.itemsize,
+            <int*>self.indices.data + query.start,
+            query.size,
+        )
+
+    cdef inline double offset(self, Py_ssize_t q, Term term) noexcept nogil:
+        """The part of a distance that the sum of this term leaves out."""
+        return self.at(q).squared_norm if term == Term.PRODUCT else self.at(q).unseen_distance

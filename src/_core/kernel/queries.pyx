@@ -1,0 +1,84 @@
+"""A block of examples in the one form that kernels read: sorted, without zeros, and rounded.
+
+So an example has the same kernel values whether it came dense, sparse or as a dict.
+"""
+
+cimport cython
+from libc.math cimport fabs
+from libc.string cimport memset
+
+from winnowkit._core.kernel.function cimport LAPLACIAN
+from winnowkit._core.simd.dispatch cimport row_loops
+
+
+@cython.final
+cdef class Queries:
+    def __cinit__(self):
+        self.headers, self.values, self.indices = Buffer(), Buffer(), Buffer()
+        self.matrix, self.sums, self.staging = Buffer(), Buffer(), RowStorage()
+
+    cdef void clear(self, const Kernel* kernel, Py_ssize_t width) noexcept nogil:
+        self.loops, self.width = kernel.loops, width
+        self.count = self.n_values = self.n_in_matrix = 0
+
+    cdef int add(self, const Kernel* kernel, const Row* row, Py_ssize_t origin) except -1 nogil:
+        cdef Py_ssize_t size, start = self.n_values, itemsize = self.loops.itemsize
+        cdef double* values = self.staging.values.doubles(row.size)
+        cdef int* indices = self.indices.ints(start + row.size) + start
+        if row.indices == NULL:
+            size = row_loops.drop_zeros(row, values, indices)
+        else:
+            size = _sorted_without_zeros(row, values, indices)
+        cdef char* rounded = <char*>self.values.reserve((start + size) * itemsize)
+        cdef Query query = Query(start, size, 0, 0, 0, origin)
+        query.squared_norm = self.loops.narrow(values, size, rounded + start * itemsize)
+
+        cdef double unseen
+        while query.size and indices[query.size - 1] >= self.width:
+            query.size -= 1
+            query.n_unseen += 1
+            unseen = fabs(values[query.size])
+            query.unseen_distance += unseen if kernel.formula == LAPLACIAN else unseen * unseen
+        (<Query*>self.headers.reserve((self.count + 1) * sizeof(Query)))[self.count] = query
+        self.count += 1
+        self.n_values += size
+        return 0
+
+    cdef const char* dense(self, Py_ssize_t q) except NULL nogil:
+        """Query q as a row of a C-ordered matrix of all the queries."""
+        cdef Py_ssize_t row_bytes = self.width * self.loops.itemsize
+        cdef char* matrix = <char*>self.matrix.reserve(self.count * row_bytes)
+        cdef Vector vector
+        while self.n_in_matrix < self.count:
+            vector = self.vector(self.n_in_matrix)
+            memset(matrix + self.n_in_matrix * row_bytes, 0, row_bytes)
+            self.loops.scatter(&vector, matrix + self.n_in_matrix * row_bytes, 1)
+            self.n_in_matrix += 1
+        return matrix + q * row_bytes
+
+
+cdef Py_ssize_t _sorted_without_zeros(const Row* row, double* values, int* indices) noexcept nogil:
+    cdef Py_ssize_t j, size = 0
+    cdef bint ascending = True
+    for j in range(row.size):
+        values[size], indices[size] = row.values[j], row.indices[j]
+        size += row.values[j] != 0
+        ascending &= j == 0 or row.indices[j - 1] < row.indices[j]
+    if not ascending:
+        _shell_sort(values, indices, size)
+    return size
+
+
+cdef void _shell_sort(double* values, int* indices, Py_ssize_t size) noexcept nogil:
+    """The C library's sort cannot move two arrays together, and is slow on rows this short."""
+    cdef Py_ssize_t i, j, gap = size
+    cdef double value
+    cdef int index
+    while gap > 1:
+        gap = (gap * 3 // 10) | 1
+        for i in range(gap, size):
+            value, index, j = values[i], indices[i], i
+            while j >= gap and indices[j - gap] > index:
+                values[j], indices[j] = values[j - gap], indices[j - gap]
+                j -= gap
+            values[j], indices[j] = value, index

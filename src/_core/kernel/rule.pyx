@@ -1,0 +1,219 @@
+"""What all online kernel learners share: blocks, the estimate of gamma, and overflow checks.
+
+A batch is learned in blocks. A block's rows are evaluated against the stored vectors together,
+at the speed of a matrix product. They are then learned in order, each evaluating again only the
+vectors that have changed. The kernel values are those of one-by-one learning, bit for bit.
+"""
+
+import numpy as np
+
+from cpython.object cimport PyObject
+from libc.math cimport fabs, isfinite
+
+from winnowkit._core.input.batch cimport Batch
+from winnowkit._core.kernel.function cimport CALLABLE, LINEAR, PRECOMPUTED
+from winnowkit._core.kernel.spread cimport scale_gamma, spread_of
+from winnowkit._core.kernel.store cimport SLOT_GROUP, Block
+from winnowkit._core.kernel.support cimport SupportSet
+from winnowkit._core.rule cimport LARGEST_WEIGHT
+from winnowkit._core.scorer cimport Workspace, refuse_overflow
+from winnowkit._core.state cimport read_array, read_count
+
+cdef Py_ssize_t WARM_UP_EXAMPLES = 100
+
+
+cdef class KernelRule(Rule):
+    """A subclass says what to do with a scored example, in `learn`."""
+
+    def __init__(self, SupportSet support, bint estimates_gamma):
+        self.scorer, self.symmetric = support, True
+        formula = support.vectors.kernel.formula
+        if estimates_gamma and formula not in (LINEAR, CALLABLE, PRECOMPUTED):
+            self.spread = Spread()
+
+    cdef int learn(
+        self, const double* scores, const double* targets, KernelWorkspace space
+    ) except -1 nogil:
+        """Like `Rule.update`, for the current query and its kernel values."""
+        with gil:
+            raise NotImplementedError
+
+    cdef int on_new_gamma(self, KernelWorkspace space) except -1 nogil:
+        """Recompute whatever was derived from kernel values."""
+        return 0
+
+    cdef int start(self, Py_ssize_t n_columns, bint single_precision) except -1:
+        return (<SupportSet>self.scorer).vectors.set_single_precision(
+            single_precision and not self.always_double
+        )
+
+    cdef int start_fit(self, Batch batch, const Py_ssize_t* rows, Py_ssize_t n_rows) except -1:
+        cdef VectorSet vectors = (<SupportSet>self.scorer).vectors
+        if vectors.kernel.formula == PRECOMPUTED and batch.n_rows != vectors.width:
+            raise ValueError(
+                "a precomputed Gram matrix must be square, but this one is "
+                f"{batch.n_rows} x {vectors.width}"
+            )
+        if self.spread is not None:
+            variance = spread_of(batch, rows, n_rows, vectors.width).total_variance()
+            vectors.kernel.gamma, self.spread = scale_gamma(variance), None
+        self.in_fit = True
+        return 0
+
+    cpdef finish_fit(self):
+        self.in_fit, self.stand_in = False, None
+
+    # Scoring
+
+    cdef Py_ssize_t look_ahead(
+        self, Batch batch, const Py_ssize_t* rows, Py_ssize_t n_rows, Workspace space
+    ) except -1 nogil:
+        n_rows = min(n_rows, self.scorer.rows_per_step(batch))
+        return _look_ahead(
+            self, <VectorSet>_evaluated(self), batch, rows, n_rows, <KernelWorkspace>space
+        )
+
+    cdef double* evaluate(self, const Row* row, KernelWorkspace space) except NULL nogil:
+        """Make the row the current query, and return its kernel values, with room for one more."""
+        _evaluate(self, <VectorSet>_evaluated(self), row, space)
+        if not isfinite(space.queries.at(space.query).squared_norm):
+            refuse_overflow()
+        return space.current_values()
+
+    cdef int score(self, Row* row, Workspace space, double* scores) except -1 nogil:
+        cdef double* values = self.evaluate(row, <KernelWorkspace>space)
+        return (<SupportSet>self.scorer).combine(values, 1, 0, scores, <KernelWorkspace>space)
+
+    cdef double* evaluate_slot(self, Py_ssize_t slot, KernelWorkspace space) except NULL nogil:
+        """The kernel values of a stored vector, which becomes `other_query`."""
+        (<SupportSet>self.scorer).vectors.pack_slot(slot, space.other_query, space.prepared)
+        return (<SupportSet>self.scorer).vectors.evaluate_all(
+            space.other_query, space.other_values, (<SupportSet>self.scorer).vectors.row_stride(0)
+        )
+
+    # Learning
+
+    cdef int update(
+        self, Row* row, const double* scores, const double* targets, Workspace space
+    ) except -1 nogil:
+        if self.spread is None:
+            return self.learn(scores, targets, <KernelWorkspace>space)
+        self.spread.reserve(self.scorer.n_features)
+        cdef bint changed = self.learn(scores, targets, <KernelWorkspace>space)
+        self.spread.add(row)
+        (<SupportSet>self.scorer).vectors.set_gamma(
+            scale_gamma(self.spread.total_variance()),
+            (<KernelWorkspace>space).other_query,
+            space.prepared,
+        )
+        self.on_new_gamma(<KernelWorkspace>space)
+        if self.spread.n_rows >= WARM_UP_EXAMPLES:
+            with gil:
+                self.spread = None
+        return changed
+
+    cdef double check_step(self, double step, KernelWorkspace space) except? -1 nogil:
+        """Refuse to give the current query this coefficient if it is too large. Returns K(x, x)."""
+        cdef double value = (<SupportSet>self.scorer).vectors.with_itself(
+            space.queries, space.query
+        )
+        if not (isfinite(value) and fabs(step) * max(fabs(value), 1.0) <= LARGEST_WEIGHT):
+            refuse_overflow()
+        return value
+
+    cdef int admit(self, Row* row, double weight, Workspace space) except -1:
+        self.check_step(weight, <KernelWorkspace>space)
+        return (<SupportSet>self.scorer).make_room(row.size)
+
+    cdef Py_ssize_t insert(self, KernelWorkspace space) except -1 nogil:
+        """Store the current query, with coefficients of zero."""
+        self.mark_stale((<SupportSet>self.scorer).next_slot(), space)
+        return (<SupportSet>self.scorer).insert(space.queries, space.query)
+
+    cdef int mark_stale(self, Py_ssize_t slot, KernelWorkspace space) except -1 nogil:
+        if not space.has_block:
+            return 0
+        cdef Py_ssize_t* groups = space.stale_groups.sizes(space.n_stale_groups + 1)
+        cdef Py_ssize_t k, first_slot = slot - slot % SLOT_GROUP
+        for k in range(space.n_stale_groups):
+            if groups[k] == first_slot:
+                return 0
+        groups[space.n_stale_groups] = first_slot
+        space.n_stale_groups += 1
+        return 0
+
+    cdef dict state(self):
+        if self.spread is None:
+            return {}
+        return {
+            "warm_up_rows": self.spread.n_rows,
+            "warm_up_moments": self.spread.as_array(self.scorer.n_features),
+        }
+
+    cdef int restore(self, dict state) except -1:
+        if "warm_up_rows" not in state:
+            self.spread = None
+        elif self.spread is not None:
+            self.spread.restore(
+                read_array(state, "warm_up_moments", np.float64, (self.scorer.n_features, 3)),
+                read_count(state, "warm_up_rows", WARM_UP_EXAMPLES),
+            )
+        return 0
+
+
+cdef inline PyObject* _evaluated(KernelRule rule) noexcept nogil:
+    if rule.stand_in is None:
+        return <PyObject*>(<SupportSet>rule.scorer).vectors
+    return <PyObject*>rule.stand_in
+
+
+cdef Py_ssize_t _look_ahead(
+    KernelRule rule, VectorSet vectors, Batch batch, const Py_ssize_t* rows, Py_ssize_t n_rows,
+    KernelWorkspace space,
+) except -1 nogil:
+    cdef Row row
+    cdef Py_ssize_t k
+    space.has_block = rule.spread is None and vectors.gains_from_blocks()
+    if not space.has_block:
+        return n_rows
+    if rule.scatters_changes:
+        n_rows = min(n_rows, vectors.n_slots // (4 * SLOT_GROUP))
+    space.queries.clear(&vectors.kernel, vectors.width)
+    for k in range(n_rows):
+        batch.read_distinct(rows[k], &row, space.read)
+        space.queries.add(&vectors.kernel, &row, rows[k] if rule.in_fit else -1)
+    space.stride, space.n_stale_groups = vectors.row_stride(n_rows), 0
+    vectors.evaluate_all(space.queries, space.kernel_values, space.stride)
+    return n_rows
+
+
+cdef int _evaluate(
+    KernelRule rule, VectorSet vectors, const Row* row, KernelWorkspace space
+) except -1 nogil:
+    if not space.has_block:
+        space.query, space.stride = 0, vectors.row_stride(1)
+        vectors.pack(row, space.row_number if rule.in_fit else -1, space.queries)
+        vectors.evaluate_all(space.queries, space.kernel_values, space.stride)
+        return 0
+    cdef Py_ssize_t k, first, count
+    space.query = space.position_in_step
+    for k in range(space.n_stale_groups):
+        first = (<Py_ssize_t*>space.stale_groups.data)[k]
+        count = min(SLOT_GROUP, vectors.n_slots - first)
+        vectors.evaluate(
+            space.queries, Block(space.query, 1, first, count, space.current_values() + first, 0)
+        )
+    return 0
+
+
+cdef Contest find_rival(
+    const double* scores, const double* targets, Py_ssize_t n_units
+) noexcept nogil:
+    cdef Contest contest = Contest(0, -1)
+    cdef Py_ssize_t unit
+    for unit in range(n_units):
+        if targets[unit] > 0:
+            contest.truth = unit
+        elif contest.rival < 0 or scores[unit] > scores[contest.rival]:
+            contest.rival = unit
+    return contest

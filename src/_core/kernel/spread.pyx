@@ -1,0 +1,86 @@
+"""The variances of the features, for gamma="scale". Offsets do not disturb them."""
+
+import numpy as np
+
+cimport cython
+
+from winnowkit._core.input.row cimport feature_at
+from winnowkit._core.input.storage cimport RowStorage
+from winnowkit._core.job cimport Job
+from winnowkit._core.memory cimport copy_to_array, copy_to_buffer
+
+cdef Py_ssize_t VALUES_PER_STEP = 1 << 15
+
+
+@cython.final
+cdef class Spread:
+    """Welford's method, on the values that are not zero so that a sparse row is cheap."""
+
+    def __cinit__(self):
+        self.moments = Buffer()
+
+    cdef int reserve(self, Py_ssize_t width) except -1 nogil:
+        self.moments.reserve(width * sizeof(Moments))
+        self.width = width
+        return 0
+
+    cdef int add(self, const Row* row) except -1 nogil:
+        cdef Moments* moments
+        cdef double surprise
+        cdef Py_ssize_t j
+        for j in range(row.size):
+            if row.values[j] != 0:
+                moments = <Moments*>self.moments.data + feature_at(row, j)
+                surprise = row.values[j] - moments.mean
+                moments.count += 1
+                moments.mean += surprise / moments.count
+                moments.scatter += surprise * (row.values[j] - moments.mean)
+        self.n_rows += 1
+        return 0
+
+    cdef double total_variance(self) noexcept nogil:
+        cdef const Moments* moments = <Moments*>self.moments.data
+        cdef double against_zeros, n = self.n_rows, total = 0
+        cdef Py_ssize_t j
+        for j in range(self.width):
+            if moments[j].count:
+                against_zeros = moments[j].count * (n - moments[j].count) / n
+                total += moments[j].scatter + against_zeros * moments[j].mean * moments[j].mean
+        return total / n
+
+    cdef object as_array(self, Py_ssize_t width):
+        self.moments.reserve(width * sizeof(Moments))
+        return copy_to_array(self.moments.data, (width, 3), np.float64)
+
+    cdef int restore(self, array, Py_ssize_t n_rows) except -1:
+        self.moments, self.width, self.n_rows = copy_to_buffer(array), len(array), n_rows
+        return 0
+
+
+cdef double scale_gamma(double variance) noexcept nogil:
+    return 1 / min(variance, 1e300) if variance > 1e-300 else 1
+
+
+cdef Spread spread_of(Batch batch, const Py_ssize_t* rows, Py_ssize_t n_rows, Py_ssize_t width):
+    cdef _Survey survey = _Survey()
+    survey.batch, survey.rows, survey.n_rows = batch, rows, n_rows
+    survey.spread, survey.storage = Spread(), RowStorage()
+    survey.spread.reserve(width)
+    survey.run()
+    return survey.spread
+
+
+cdef class _Survey(Job):
+    cdef Batch batch
+    cdef const Py_ssize_t* rows
+    cdef Py_ssize_t n_rows
+    cdef Spread spread
+    cdef RowStorage storage
+
+    cdef int advance(self) except -1 nogil:
+        cdef Py_ssize_t count = 1 + VALUES_PER_STEP // self.batch.mean_row_size()
+        cdef Row row
+        for _ in range(min(count, self.n_rows - self.spread.n_rows)):
+            self.batch.read_distinct(self.rows[self.spread.n_rows], &row, self.storage)
+            self.spread.add(&row)
+        return self.spread.n_rows < self.n_rows

@@ -1,0 +1,43 @@
+cimport cython
+
+from winnowkit._core.kernel.queries cimport Queries
+from winnowkit._core.kernel.vectors cimport VectorSet
+from winnowkit._core.linear.table cimport WeightTable
+from winnowkit._core.memory cimport Buffer
+from winnowkit._core.scorer cimport Scorer, Workspace
+
+
+@cython.final
+cdef class KernelWorkspace(Workspace):
+    cdef Queries queries
+    cdef Buffer kernel_values  # a row for each query
+    cdef Py_ssize_t stride
+
+    # While a rule learns
+    cdef Py_ssize_t query  # the one being learned
+    cdef bint has_block  # of queries that were evaluated ahead
+    cdef Buffer stale_groups  # of slots that have changed since
+    cdef Py_ssize_t n_stale_groups
+    cdef Queries other_query  # a stored vector, or a new one
+    cdef Buffer other_values, other_scores
+
+    cdef inline double* current_values(self) noexcept nogil:
+        return <double*>self.kernel_values.data + self.query * self.stride
+
+
+cdef class SupportSet(Scorer):
+    cdef VectorSet vectors
+    cdef WeightTable table  # a feature for each slot
+
+    cdef int combine(
+        self, const double* kernel_values, Py_ssize_t n_rows, Py_ssize_t stride, double* scores,
+        KernelWorkspace space,
+    ) except -1 nogil
+    cdef int make_room(self, Py_ssize_t n_values) except -1 nogil
+    cdef Py_ssize_t next_slot(self) noexcept nogil
+    cdef Py_ssize_t insert(self, Queries queries, Py_ssize_t q) except -1 nogil
+    cdef double extra_bytes(self) noexcept nogil
+    cdef object slots_in_use(self)
+    cdef object saved_slots(self)
+
+    cdef int _score_queries(self, KernelWorkspace space, double* scores) except -1 nogil

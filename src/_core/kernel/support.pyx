@@ -1,0 +1,165 @@
+"""The scorer of every kernel learner: a weight table whose features are kernel values."""
+
+import numpy as np
+
+cimport cython
+from libc.math cimport NAN, isfinite
+
+from winnowkit._core.input.batch cimport Batch
+from winnowkit._core.input.row cimport Row
+from winnowkit._core.kernel.matrices cimport export_vectors, import_vectors
+from winnowkit._core.limits cimport Limits
+from winnowkit._core.state cimport read_number
+
+cdef enum:
+    TILE_ROWS = 6
+    MOST_ROWS_PER_STEP = 96
+    SMALL_BYTES = 1 << 18  # fits in the second-level cache with room to spare
+
+
+@cython.final
+cdef class KernelWorkspace(Workspace):
+    def __cinit__(self):
+        self.queries, self.kernel_values, self.stale_groups = Queries(), Buffer(), Buffer()
+        self.other_query, self.other_values, self.other_scores = Queries(), Buffer(), Buffer()
+
+
+cdef class SupportSet(Scorer):
+    def __init__(self, VectorSet vectors, bint averaged=False):
+        self.vectors, self.table = vectors, WeightTable(averaged)
+
+    @property
+    def gamma(self):
+        return self.vectors.kernel.gamma
+
+    def coefficients(self, units, bint latest=False):
+        """(dual coefficients, intercepts), one row for each of `units`."""
+        coefficients, intercepts = self.table.coefficients(units, latest)
+        return coefficients[:, self.slots_in_use()], intercepts
+
+    def support_vectors(self):
+        return export_vectors(self.vectors, self.slots_in_use())
+
+    def origins(self):
+        """Each vector's row in the batch that was given to `fit`, or -1."""
+        return np.array([self.vectors.at(slot).origin for slot in self.slots_in_use()], np.intp)
+
+    cdef object slots_in_use(self):
+        """Oldest first."""
+        return np.arange(self.vectors.n_slots)
+
+    cdef Workspace workspace(self):
+        return KernelWorkspace()
+
+    # Scoring
+
+    cdef int score(self, Row* row, Workspace space, double* scores) except -1 nogil:
+        self.vectors.pack(row, -1, (<KernelWorkspace>space).queries)
+        return self._score_queries(<KernelWorkspace>space, scores)
+
+    cdef int score_rows(
+        self, Batch batch, Py_ssize_t start, Py_ssize_t count, Workspace space, double* scores
+    ) except -1 nogil:
+        cdef Row row
+        cdef Py_ssize_t i
+        (<KernelWorkspace>space).queries.clear(&self.vectors.kernel, self.vectors.width)
+        for i in range(start, start + count):
+            batch.read_distinct(i, &row, space.read)
+            (<KernelWorkspace>space).queries.add(&self.vectors.kernel, &row, -1)
+        return self._score_queries(<KernelWorkspace>space, scores)
+
+    cdef int _score_queries(self, KernelWorkspace space, double* scores) except -1 nogil:
+        cdef Py_ssize_t q, stride = self.vectors.row_stride(0)
+        cdef double* values = self.vectors.evaluate_all(space.queries, space.kernel_values, stride)
+        self.combine(values, space.queries.count, stride, scores, space)
+        for q in range(space.queries.count):
+            if not isfinite(space.queries.at(q).squared_norm):  # a kernel can hide that
+                scores[q * self.score_stride()] = NAN
+        return 0
+
+    cdef int combine(
+        self, const double* kernel_values, Py_ssize_t n_rows, Py_ssize_t stride, double* scores,
+        KernelWorkspace space,
+    ) except -1 nogil:
+        """Turn rows of kernel values into rows of scores."""
+        cdef Row row = Row(kernel_values, NULL, self.vectors.n_slots, False)
+        self.table.score_prepared(&row, n_rows, stride, False, scores)
+        return 0
+
+    cdef Py_ssize_t rows_per_step(self, Batch batch) noexcept nogil:
+        # Enough rows to pay for fetching the vectors, but not so many that their values cost more.
+        cdef double room = SMALL_BYTES + self.vectors.n_bytes() / 2
+        cdef double n_rows = room / (self.vectors.row_stride(0) * sizeof(double))
+        return max(<Py_ssize_t>min(n_rows, MOST_ROWS_PER_STEP) // TILE_ROWS, 1) * TILE_ROWS
+
+    # Learning
+
+    cdef Py_ssize_t next_slot(self) noexcept nogil:
+        return self.vectors.n_slots
+
+    cdef double extra_bytes(self) noexcept nogil:
+        return 0
+
+    cdef int make_room(self, Py_ssize_t n_values) except -1 nogil:
+        """Do all of the next `insert` that a limit could stop. It changes no state."""
+        cdef Py_ssize_t n_slots = max(self.next_slot() + 1, self.vectors.n_slots)
+        if n_slots > self.table.capacity:
+            with gil:
+                self.table.resize(n_slots, self.n_units)
+                self.table.resize(self.vectors.n_slots, self.n_units)
+                self.vectors.other_bytes = self.table.n_bytes() + self.extra_bytes()
+        return self.vectors.make_room(n_slots, n_values)
+
+    cdef Py_ssize_t insert(self, Queries queries, Py_ssize_t q) except -1 nogil:
+        """Add a vector whose coefficients are zero, and return its slot."""
+        cdef Py_ssize_t slot = self.next_slot()
+        self.make_room(queries.at(q).size)
+        self.vectors.put(slot, queries, q)
+        self.table.n_features = self.vectors.n_slots
+        return slot
+
+    # Size and state
+
+    cdef int set_limits(self, Limits limits) except -1:
+        self.limits = self.vectors.limits = self.table.limits = limits
+        return 0
+
+    cdef int check_room(self, Py_ssize_t n_features, Py_ssize_t n_units) except -1:
+        self.table.check_room(self.vectors.n_slots, n_units)
+        return self.vectors.check_width(n_features)
+
+    cdef int resize(self, Py_ssize_t n_features, Py_ssize_t n_units) except -1:
+        self.table.resize(self.vectors.n_slots, n_units)
+        self.vectors.other_bytes = self.table.n_bytes() + self.extra_bytes()
+        self.vectors.set_width(n_features)
+        self.n_features, self.n_units = n_features, n_units
+        return 0
+
+    cdef int assign_unit(self, Py_ssize_t unit, Py_ssize_t source, double factor) except -1:
+        return self.table.assign_unit(unit, source, factor)
+
+    cpdef Py_ssize_t n_bytes(self) except -1:
+        return <Py_ssize_t>(self.vectors.n_bytes() + self.extra_bytes()) + self.table.n_bytes()
+
+    cdef Scorer copy(self):
+        cdef SupportSet twin = type(self).__new__(type(self))
+        twin.vectors, twin.table, twin.limits = self.vectors.copy(), self.table.copy(), self.limits
+        twin.n_features, twin.n_units = self.n_features, self.n_units
+        return twin
+
+    cdef object saved_slots(self):
+        return np.arange(self.vectors.n_slots)
+
+    cdef dict state(self):
+        return {
+            "gamma": self.vectors.kernel.gamma,
+            **export_vectors(self.vectors, self.saved_slots()),
+            **self.table.state(),
+        }
+
+    cdef int restore(self, dict state, Py_ssize_t n_features, Py_ssize_t n_units) except -1:
+        self.vectors.kernel.gamma = read_number(state, "gamma", 0)
+        self.vectors.set_width(n_features)
+        import_vectors(self.vectors, state)
+        self.table.restore(state, self.vectors.n_slots, n_units)
+        return SupportSet.resize(self, n_features, n_units)

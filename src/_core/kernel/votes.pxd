@@ -1,0 +1,56 @@
+cimport cython
+
+from winnowkit._core.kernel.support cimport SupportSet
+from winnowkit._core.memory cimport Buffer
+
+
+cdef enum Prediction:
+    LAST
+    AVERAGE
+    VOTE
+
+
+cdef struct Update:
+    Py_ssize_t slot
+    double step
+    double time  # the number of rounds before it
+
+
+cdef struct Tally:  # one example's standing with one unit
+    double latest
+    double total  # over the rounds so far: of the scores, or for a vote of their signs
+
+
+cdef struct Span:
+    double start, stop
+
+
+@cython.final
+cdef class UpdateLog:
+    cdef Buffer updates  # by unit, and then by time
+    cdef Buffer starts
+    cdef Py_ssize_t n_units
+
+    cdef int resize(self, Py_ssize_t n_units) except -1
+    cdef int make_room(self, Py_ssize_t n_more) except -1 nogil
+    cdef void record(self, Py_ssize_t unit, Update update) noexcept nogil
+    cdef Tally replay(
+        self, Py_ssize_t unit, const double* kernel_values, double constant, Prediction prediction,
+        Span span, Tally tally,
+    ) noexcept nogil
+    cdef tuple as_arrays(self)
+    cdef int set_arrays(self, starts, updates) except -1
+
+    cdef inline Py_ssize_t size(self) noexcept nogil:
+        return (<Py_ssize_t*>self.starts.data)[self.n_units]
+
+
+@cython.final
+cdef class VotedSet(SupportSet):
+    cdef UpdateLog log
+    cdef double constant  # added to the kernel: 1 with an intercept
+    cdef Prediction prediction
+
+
+cdef inline double served_score(Tally tally, Prediction prediction, double n_rounds) noexcept nogil:
+    return tally.latest if prediction == LAST or n_rounds == 0 else tally.total / n_rounds

@@ -1,0 +1,164 @@
+"""Voting among all the hypotheses that a perceptron has had (Freund and Schapire 1999).
+
+Replaying the log of updates gives each hypothesis's score in turn, from one kernel value for each
+distinct vector.
+"""
+
+import numpy as np
+
+cimport cython
+from libc.math cimport copysign
+from libc.string cimport memmove
+
+from winnowkit._core.input.row cimport Row
+from winnowkit._core.kernel.support cimport KernelWorkspace
+from winnowkit._core.kernel.vectors cimport VectorSet
+from winnowkit._core.memory cimport copy_to_array, copy_to_buffer
+from winnowkit._core.scorer cimport Scorer
+from winnowkit._core.state cimport read_array, read_indices, require
+
+cdef object UPDATE = np.dtype([("slot", np.int64), ("step", np.float64), ("time", np.float64)])
+cdef dict PREDICTIONS = {"last": LAST, "average": AVERAGE, "vote": VOTE}
+
+
+cdef inline double _ballot(double score, double n_rounds, Prediction prediction) noexcept nogil:
+    if prediction == VOTE:
+        return copysign(n_rounds, score) if score != 0 else 0
+    return n_rounds * score
+
+
+@cython.final
+cdef class UpdateLog:
+    def __cinit__(self, Py_ssize_t n_units=0):
+        self.updates, self.starts, self.n_units = Buffer(), Buffer(), n_units
+        self.starts.sizes(n_units + 1)
+
+    cdef int resize(self, Py_ssize_t n_units) except -1:
+        cdef Py_ssize_t* starts = self.starts.sizes(n_units + 1)
+        while self.n_units < n_units:
+            starts[self.n_units + 1] = starts[self.n_units]
+            self.n_units += 1
+        return 0
+
+    cdef int make_room(self, Py_ssize_t n_more) except -1 nogil:
+        self.updates.reserve((self.size() + n_more) * sizeof(Update))
+        return 0
+
+    cdef void record(self, Py_ssize_t unit, Update update) noexcept nogil:
+        """Moving later units along costs less than the replay that found the mistake."""
+        cdef Py_ssize_t* starts = <Py_ssize_t*>self.starts.data
+        cdef Update* place = <Update*>self.updates.data + starts[unit + 1]
+        memmove(place + 1, place, (self.size() - starts[unit + 1]) * sizeof(Update))
+        place[0] = update
+        for unit in range(unit, self.n_units):
+            starts[unit + 1] += 1
+
+    cdef Tally replay(
+        self, Py_ssize_t unit, const double* kernel_values, double constant, Prediction prediction,
+        Span span, Tally tally,
+    ) noexcept nogil:
+        """Carry a tally through the span of time that this log covers."""
+        cdef const Update* updates = <Update*>self.updates.data
+        cdef const Py_ssize_t* starts = <Py_ssize_t*>self.starts.data
+        cdef double time = span.start
+        cdef Py_ssize_t k
+        for k in range(starts[unit], starts[unit + 1]):
+            tally.total += _ballot(tally.latest, updates[k].time - time, prediction)
+            tally.latest += updates[k].step * (kernel_values[updates[k].slot] + constant)
+            time = updates[k].time
+        # A sign would hide a score that has overflowed.
+        tally.total += _ballot(tally.latest, span.stop - time, prediction) + 0 * tally.latest
+        return tally
+
+    cdef tuple as_arrays(self):
+        return (
+            copy_to_array(self.starts.data, (self.n_units + 1,), np.int64),
+            copy_to_array(self.updates.data, (self.size(),), UPDATE),
+        )
+
+    cdef int set_arrays(self, starts, updates) except -1:
+        self.starts, self.updates = copy_to_buffer(starts), copy_to_buffer(updates)
+        self.n_units = len(starts) - 1
+        return 0
+
+
+@cython.final
+cdef class VotedSet(SupportSet):
+    """The last and the average hypothesis are kernel sums, which the weight table holds."""
+
+    def __init__(self, VectorSet vectors, bint fit_intercept, str prediction):
+        super().__init__(vectors, averaged=True)
+        self.log, self.constant = UpdateLog(), fit_intercept
+        self.prediction = PREDICTIONS[prediction]
+
+    def predicting(self, str prediction):
+        """The same hypotheses, predicting another way."""
+        cdef VotedSet twin = self.copy()
+        twin.prediction = PREDICTIONS[prediction]
+        return twin
+
+    def coefficients(self, units):
+        return SupportSet.coefficients(self, units, latest=self.prediction != AVERAGE)
+
+    cdef int combine(
+        self, const double* kernel_values, Py_ssize_t n_rows, Py_ssize_t stride, double* scores,
+        KernelWorkspace space,
+    ) except -1 nogil:
+        cdef Row row = Row(kernel_values, NULL, self.vectors.n_slots, False)
+        if self.prediction != VOTE:
+            self.table.score_prepared(&row, n_rows, stride, self.prediction == LAST, scores)
+            return 0
+        cdef Span span = Span(0, self.table.total_age_weight)
+        cdef Py_ssize_t i, unit
+        cdef Tally tally
+        for i in range(n_rows):
+            scores[i * self.score_stride()] = 0
+            for unit in range(self.n_units):
+                tally = self.log.replay(
+                    unit, kernel_values + i * stride, self.constant, VOTE, span, Tally(0, 0)
+                )
+                scores[i * self.score_stride() + unit] = served_score(tally, VOTE, span.stop)
+        return 0
+
+    cdef double extra_bytes(self) noexcept nogil:
+        return self.log.updates.capacity
+
+    cdef int resize(self, Py_ssize_t n_features, Py_ssize_t n_units) except -1:
+        SupportSet.resize(self, n_features, n_units)
+        return self.log.resize(n_units)
+
+    cdef int assign_unit(self, Py_ssize_t unit, Py_ssize_t source, double factor) except -1:
+        starts, updates = self.log.as_arrays()
+        by_unit = np.split(updates, starts[1:len(starts) - 1])
+        by_unit[unit] = by_unit[source].copy()
+        by_unit[unit]["step"] *= factor
+        starts = np.cumsum([0] + [len(part) for part in by_unit], dtype=np.int64)
+        self.log.set_arrays(starts, np.concatenate(by_unit))
+        return SupportSet.assign_unit(self, unit, source, factor)
+
+    cdef Scorer copy(self):
+        cdef VotedSet twin = SupportSet.copy(self)
+        twin.log, twin.constant, twin.prediction = UpdateLog(), self.constant, self.prediction
+        starts, updates = self.log.as_arrays()
+        twin.log.set_arrays(starts, updates)
+        return twin
+
+    cdef dict state(self):
+        starts, updates = self.log.as_arrays()
+        return {
+            **SupportSet.state(self),
+            "log_starts": starts,
+            **{f"log_{name}s": updates[name] for name in UPDATE.names},
+        }
+
+    cdef int restore(self, dict state, Py_ssize_t n_features, Py_ssize_t n_units) except -1:
+        SupportSet.restore(self, state, n_features, n_units)
+        slots = read_indices(state, "log_slots", (None,), 0, self.vectors.n_slots)
+        starts = read_indices(state, "log_starts", (n_units + 1,), 0, len(slots) + 1)
+        require(starts[0] == 0 and starts[n_units] == len(slots), "log_starts")
+        require((np.diff(starts) >= 0).all(), "log_starts")
+        updates = np.empty(len(slots), UPDATE)
+        updates["slot"] = slots
+        for name in ("step", "time"):
+            updates[name] = read_array(state, f"log_{name}s", np.float64, (len(slots),))
+        return self.log.set_arrays(starts, updates)

@@ -1,0 +1,32 @@
+"""What every regressor has."""
+
+from typing import Any
+
+import numpy as np
+
+from winnowkit._core import Regression, Rule, Task
+from winnowkit._inputs import as_weights
+from winnowkit._learner import Learner
+from winnowkit._types import Answers, Classes, Examples, Weights
+
+
+class Regressor(Learner):
+    def score(self, X: Examples, y: Answers, sample_weight: Weights = None) -> float:
+        """The coefficient of determination, R²: 1 is perfect, and 0 is as good as the mean."""
+        predicted, y = self.predict(X), np.asarray(self._as_answers(y, None), np.float64)
+        if y.shape != predicted.shape or not len(y):
+            raise ValueError(f"X has {len(predicted)} rows, and y has shape {y.shape}")
+        weights = as_weights(sample_weight, len(y))
+        error = np.average((y - predicted) ** 2, weights=weights)
+        variance = np.average((y - np.average(y, weights=weights)) ** 2, weights=weights)
+        return float(1 - error / variance if variance else error == 0)
+
+    def _make_task(self, rule: Rule, y: Any, *, batch: bool, classes: Classes = None) -> Task:
+        return Regression()
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import RegressorTags
+
+        tags = super().__sklearn_tags__()
+        tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
+        return tags

@@ -1,0 +1,1 @@
+"""Learners whose model is a set of support vectors."""

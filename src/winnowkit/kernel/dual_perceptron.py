@@ -1,0 +1,67 @@
+"""The perceptron in its dual form."""
+
+from dataclasses import KW_ONLY
+
+import numpy as np
+
+from winnowkit._core import KernelPerceptronRule, Rule, VectorSet
+from winnowkit._learner import read_only
+from winnowkit._training import MistakeDriven
+from winnowkit._types import Floats
+from winnowkit.kernel._base import SupportVectorModel
+
+
+class DualPerceptron(SupportVectorModel, MistakeDriven):
+    """The perceptron, with its weights written as a sum of training rows.
+
+    It makes the same updates as `Perceptron`, from the rows' dot products alone. These are
+    computed as they are needed, in float64, or read from a Gram matrix. It learns only by `fit`.
+
+    Parameters
+    ----------
+    learning_rate : float, default=1.0
+    fit_intercept : bool, default=True
+    precomputed : bool, default=False
+        If true, `fit` takes the Gram matrix, and predictions take dot products with the training
+        rows.
+    max_iter : int, default=100
+        The most passes that `fit` makes.
+    shuffle, random_state, n_jobs, verbose, classes, class_weight
+        As for every learner: see `winnowkit`.
+
+    Examples
+    --------
+    >>> model = DualPerceptron(shuffle=False).fit([[3, 3], [4, 3], [1, 1]], [1, 1, -1])
+    >>> model.alpha_, model.coef_, model.intercept_
+    (array([2., 0., 5.]), array([[1., 1.]]), array([-3.]))
+    """
+
+    learning_rate: float = 1.0
+    fit_intercept: bool = True
+    precomputed: bool = False
+    _: KW_ONLY
+    max_iter: int = 100
+
+    def _make_rule(self) -> Rule:
+        return KernelPerceptronRule(
+            VectorSet("precomputed" if self.precomputed else "linear", 1, 1, 0),
+            False,
+            learning_rate=self.learning_rate,
+            fit_intercept=self.fit_intercept,
+            always_double=True,
+        )
+
+    @property
+    def alpha_(self) -> Floats:
+        """Each training row's total step; with more than two classes, a row of them for each."""
+        steps = np.abs(self.dual_coef_)
+        alpha = np.zeros((len(steps), self._trained.n_fit_rows))
+        alpha[:, self.support_] = steps
+        return read_only(alpha[0] if len(alpha) == 1 else alpha)
+
+    @property
+    def coef_(self) -> Floats:
+        """The primal weights. A precomputed model has not seen the features, and has none."""
+        if self._trained.settings["precomputed"]:
+            raise AttributeError("a precomputed DualPerceptron has no coef_")
+        return read_only(np.asarray(self.dual_coef_ @ self.support_vectors_))

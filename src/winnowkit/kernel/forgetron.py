@@ -1,0 +1,56 @@
+"""The Forgetron."""
+
+from typing import ClassVar
+
+from winnowkit._core import ForgetronRule, Rule
+from winnowkit._parameters import FUNCTION, Allowed, one_of
+from winnowkit._training import MistakeDriven, OnlineLearner
+from winnowkit.kernel._base import KERNEL_PARAMETERS, KernelLearner
+
+
+class Forgetron(KernelLearner, MistakeDriven, OnlineLearner):
+    """A kernel perceptron on a budget, which fades old examples before it removes them.
+
+    From Dekel, Shalev-Shwartz and Singer, "The Forgetron: a kernel-based perceptron on a budget"
+    (2008). An example's weight is capped at 1.
+
+    Parameters
+    ----------
+    kernel, gamma, degree, coef0
+        As for every kernel learner: see `winnowkit`. The mistake bound needs K(x, x) <= 1, so
+        kernels are normalised to ``K(x, z) / sqrt(K(x, x) * K(z, z))``, and the sigmoid kernel is
+        refused.
+    budget : int, default=1000
+        The most examples that it keeps, over all classes.
+    variant : {"self-tuned", "basic", "greedy"}, default="self-tuned"
+        ``"basic"`` fades on every mistake, and ``"self-tuned"`` only as much as the bound needs.
+        Both remove the oldest example. ``"greedy"`` removes the one that matters least.
+    max_iter, shuffle, random_state, n_jobs, verbose, classes, class_weight
+        As for every learner: see `winnowkit`.
+
+    Examples
+    --------
+    >>> from winnowkit.datasets import make_nonlinear
+    >>> X, y = make_nonlinear(5000)
+    >>> model = Forgetron(budget=200).partial_fit(X, y)
+    >>> len(model.support_vectors_), model.n_mistakes_ / model.n_seen_ < 0.2
+    (200, True)
+    """
+
+    budget: int = 1000
+    variant: str = "self-tuned"
+
+    _allowed: ClassVar[dict[str, Allowed]] = {
+        "kernel": one_of("linear", "poly", "rbf", "laplacian") | FUNCTION
+    }
+    _fixed_once_trained: ClassVar[tuple[str, ...]] = (*KERNEL_PARAMETERS, "budget", "variant")
+    _multi_label: ClassVar[bool] = False
+
+    def _make_rule(self) -> Rule:
+        if self.kernel == "poly" and self.coef0 < 0:
+            raise ValueError("coef0 must not be negative, or the kernel cannot be normalised")
+        return ForgetronRule(
+            *self._kernel(normalized=self.kernel not in ("rbf", "laplacian")),
+            budget=self.budget,
+            variant=str(self.variant),
+        )

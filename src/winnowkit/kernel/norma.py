@@ -1,0 +1,248 @@
+"""NORMA, from Kivinen, Smola and Williamson, "Online learning with kernels" (2004)."""
+
+from typing import Any, ClassVar, Self, cast
+
+from winnowkit._core import (
+    Model,
+    NormaClassifierRule,
+    NormaNoveltyRule,
+    NormaRegressorRule,
+    NormaRule,
+    Novelty,
+    Rule,
+    Task,
+    View,
+)
+from winnowkit._inputs import as_table
+from winnowkit._learner import read_only
+from winnowkit._parameters import NONE, POSITIVE, Allowed, number
+from winnowkit._regressor import Regressor
+from winnowkit._training import MistakeDriven, OnlineLearner
+from winnowkit._types import Answers, Array, Classes, Examples, Floats, Weights
+from winnowkit.kernel._base import KERNEL_PARAMETERS, KernelLearner
+
+# By default a coefficient fades by e to this power over as many events as the budget holds.
+FADING_PER_BUDGET = 0.5
+NOVELTY_FADING_PER_BUDGET = 3.0
+
+
+class _Norma(KernelLearner, OnlineLearner):
+    budget: int = 1000
+
+    _fixed_once_trained: ClassVar[tuple[str, ...]] = (*KERNEL_PARAMETERS, "budget")
+
+    def _regularization(self, given: float | None, learning_rate: float) -> float:
+        return FADING_PER_BUDGET / (learning_rate * (self.budget + 1)) if given is None else given
+
+    def _levels(self) -> Floats:
+        model = self._trained
+        with model.turn:
+            return read_only(cast(NormaRule, model.rule).current_levels[model.task.unit_order])
+
+
+class NormaClassifier(_Norma, MistakeDriven):
+    """Gradient descent on the hinge loss in a kernel's space, within a budget.
+
+    Each example fades all coefficients by ``1 - learning_rate * regularization``, and is kept if
+    ``y * score <= margin``. Over budget, the oldest goes, so it follows a stream that drifts.
+
+    Parameters
+    ----------
+    kernel, gamma, degree, coef0
+        As for every kernel learner: see `winnowkit`.
+    budget : int, default=1000
+        The most examples that it keeps, over all classes.
+    learning_rate : float, default=0.2
+    schedule : {"constant", "sqrt"}, default="constant"
+        ``"sqrt"`` divides the learning rate by the square root of the number of examples.
+    regularization : float, optional
+        By default it is tied to the budget, so that examples have faded by the time they go.
+    margin : float, default=1.0
+    nu : float, optional
+        If given, the margin starts at `margin` and moves so that this fraction of examples falls
+        within it.
+    fit_intercept : bool, default=True
+    max_iter, shuffle, random_state, n_jobs, verbose, classes, class_weight
+        As for every learner: see `winnowkit`.
+
+    Examples
+    --------
+    >>> from winnowkit.datasets import make_nonlinear
+    >>> X, y = make_nonlinear(3000)
+    >>> NormaClassifier().fit(X[:2500], y[:2500]).score(X[2500:], y[2500:]) > 0.9
+    True
+    """
+
+    learning_rate: float = 0.2
+    schedule: str = "constant"
+    regularization: float | None = None
+    margin: float = 1.0
+    nu: float | None = None
+    fit_intercept: bool = True
+
+    def _make_rule(self) -> Rule:
+        return NormaClassifierRule(
+            *self._kernel(),
+            budget=self.budget,
+            learning_rate=self.learning_rate,
+            schedule=str(self.schedule),
+            regularization=self._regularization(self.regularization, self.learning_rate),
+            level=self.margin,
+            nu=self.nu,
+            fit_intercept=self.fit_intercept,
+        )
+
+    @property
+    def margin_(self) -> Floats:
+        """The margin now, for each row of `dual_coef_`."""
+        return self._levels()
+
+
+class NormaRegressor(_Norma, Regressor):
+    """Gradient descent for regression in a kernel's space, within a budget.
+
+    Parameters
+    ----------
+    kernel, gamma, degree, coef0
+        As for every kernel learner: see `winnowkit`.
+    budget, learning_rate, schedule, regularization, fit_intercept
+        As for `NormaClassifier`.
+    nu : float, optional
+        If given, the tube's width starts at `epsilon` and moves so that this fraction of examples
+        falls outside it.
+    loss : {"squared", "epsilon", "huber"}, default="squared"
+        Squared loss suits answers of any scale. Where a step would make it diverge, the step that
+        fits the example exactly is taken instead. The other two move a score by at most the
+        learning rate, so they resist outliers, and want answers of about unit scale.
+    epsilon : float, default=0.1
+        The width of the tube in which ``"epsilon"`` loss is zero and ``"huber"`` is squared.
+    max_iter, shuffle, random_state, n_jobs, verbose
+        As for every learner: see `winnowkit`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.linspace(-2, 2, 400)[:, None]
+    >>> NormaRegressor().fit(X, np.sin(2 * X[:, 0])).score(X, np.sin(2 * X[:, 0])) > 0.95
+    True
+    """
+
+    learning_rate: float = 0.2
+    schedule: str = "constant"
+    regularization: float | None = None
+    nu: float | None = None
+    fit_intercept: bool = True
+    loss: str = "squared"
+    epsilon: float = 0.1
+
+    def _make_rule(self) -> Rule:
+        if self.loss == "squared" and self.nu is not None:
+            raise ValueError("nu sets the width of a tube, so it needs loss='epsilon' or 'huber'")
+        return NormaRegressorRule(
+            *self._kernel(),
+            loss=str(self.loss),
+            budget=self.budget,
+            learning_rate=self.learning_rate,
+            schedule=str(self.schedule),
+            regularization=self._regularization(self.regularization, self.learning_rate),
+            level=self.epsilon,
+            nu=self.nu,
+            fit_intercept=self.fit_intercept,
+        )
+
+    @property
+    def epsilon_(self) -> float:
+        """The width of the tube now."""
+        return float(self._levels()[0])
+
+
+class NormaNoveltyDetector(_Norma):
+    """An online one-class SVM: it flags the fraction `nu` of examples least like the recent ones.
+
+    It predicts -1 for a novel example and +1 for a normal one. It needs no labels.
+
+    Parameters
+    ----------
+    kernel, gamma, degree, coef0
+        As for every kernel learner: see `winnowkit`.
+    budget : int, default=1000
+        The most examples that it keeps.
+    learning_rate : float, optional
+        Below 1. It remembers about ``1 / learning_rate`` examples. By default, as many as the
+        budget allows.
+    schedule : {"constant", "sqrt"}, default="constant"
+    nu : float, default=0.05
+        The fraction of examples to flag.
+    max_iter, shuffle, random_state, n_jobs, verbose
+        As for every learner: see `winnowkit`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.random.default_rng(0).normal(size=(2000, 2))
+    >>> NormaNoveltyDetector().fit(X).predict([[0.5, 0.5], [9, 9]])
+    array([ 1, -1])
+    """
+
+    learning_rate: float | None = None
+    schedule: str = "constant"
+    nu: float = 0.05
+
+    _allowed: ClassVar[dict[str, Allowed]] = {
+        "learning_rate": POSITIVE | NONE,
+        "nu": number(0, above=True, high=1),
+    }
+
+    def _make_rule(self) -> Rule:
+        rate = self.learning_rate or min(NOVELTY_FADING_PER_BUDGET * self.nu / self.budget, 0.5)
+        return NormaNoveltyRule(
+            *self._kernel(),
+            budget=self.budget,
+            learning_rate=rate,
+            schedule=str(self.schedule),
+            regularization=1,
+            level=rate * self.nu,
+            nu=self.nu,
+            fit_intercept=False,
+        )
+
+    def _make_task(self, rule: Rule, y: Any, *, batch: bool, classes: Classes = None) -> Task:
+        return Novelty()
+
+    def _as_answers(self, y: Answers, model: Model | None) -> None:
+        return None
+
+    def fit(self, X: Examples, y: Answers = None, sample_weight: Weights = None) -> Self:
+        """Forget everything, and learn what is normal from a batch. `y` is ignored."""
+        return super().fit(X, y, sample_weight)
+
+    def partial_fit(
+        self, X: Examples, y: Answers = None, classes: Classes = None, sample_weight: Weights = None
+    ) -> Self:
+        """Learn from each example in order, exactly as `learn_one` would. `y` is ignored."""
+        return super().partial_fit(X, y, classes, sample_weight)
+
+    def fit_predict(self, X: Examples, y: Answers = None, sample_weight: Weights = None) -> Array:
+        """Fit, and then predict for the same examples."""
+        table = X if hasattr(X, "shape") else as_table(X)  # an iterator can be read only once
+        return cast(Array, self.fit(table, y, sample_weight).predict(table))
+
+    def decision_function(self, X: Examples) -> Floats:
+        """``score_samples(X) - offset_``, which is below zero for a novel example."""
+        return cast(Floats, self._score(X, decide=False))
+
+    def score_samples(self, X: Examples) -> Floats:
+        """How normal each example is."""
+        with View(self._trained) as view:
+            offset = -view.scorer.coefficients(view.task.unit_order)[1]
+            return cast(Floats, view.score(as_table(X), False, self._n_threads()) + offset)
+
+    @property
+    def offset_(self) -> float:
+        """The threshold on `score_samples` now."""
+        return -float(self.intercept_[0])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.estimator_type, tags.target_tags.required = "outlier_detector", False
+        return tags

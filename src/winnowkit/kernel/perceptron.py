@@ -1,0 +1,42 @@
+"""The kernel perceptron."""
+
+from typing import ClassVar
+
+from winnowkit._core import KernelPerceptronRule, Rule
+from winnowkit._parameters import KERNEL, Allowed, one_of
+from winnowkit._training import MistakeDriven, OnlineLearner
+from winnowkit._types import State
+from winnowkit.kernel._base import KernelLearner
+
+
+class KernelPerceptron(KernelLearner, MistakeDriven, OnlineLearner):
+    """The perceptron in a kernel's space: it keeps every example that it gets wrong.
+
+    It grows with every mistake. For a stream that never ends, use a learner with a budget.
+
+    Parameters
+    ----------
+    kernel, gamma, degree, coef0
+        As for every kernel learner: see `winnowkit`. With ``kernel="precomputed"``, `fit` takes
+        the Gram matrix, and predictions take kernel values against the training rows.
+    fit_intercept : bool, default=False
+    max_iter, shuffle, random_state, n_jobs, verbose, classes, class_weight
+        As for every learner: see `winnowkit`.
+
+    Examples
+    --------
+    >>> X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
+    >>> KernelPerceptron().fit(X, y).predict(X)
+    array([0, 1, 1, 0])
+    """
+
+    fit_intercept: bool = False
+
+    _allowed: ClassVar[dict[str, Allowed]] = {"kernel": KERNEL | one_of("precomputed")}
+
+    def _make_rule(self) -> Rule:
+        return KernelPerceptronRule(*self._kernel(), fit_intercept=self.fit_intercept)
+
+    def _check_can_stream(self, settings: State) -> None:
+        if settings["kernel"] == "precomputed":
+            raise ValueError("kernel='precomputed' needs the whole Gram matrix: use fit")

@@ -1,0 +1,56 @@
+"""The voted perceptron."""
+
+from typing import Any, ClassVar
+
+from winnowkit import _parameters
+from winnowkit._core import KernelPerceptronRule, Rule
+from winnowkit._training import MistakeDriven, OnlineLearner
+from winnowkit.kernel._base import KERNEL_PARAMETERS, Kernel, KernelLearner
+
+
+class VotedPerceptron(KernelLearner, MistakeDriven, OnlineLearner):
+    """A kernel perceptron in which every past hypothesis votes, by how long it lasted.
+
+    From Freund and Schapire, "Large margin classification using the perceptron algorithm" (1999).
+
+    Parameters
+    ----------
+    kernel, gamma, degree, coef0
+        As for every kernel learner (see `winnowkit`), but the default kernel is ``"linear"``.
+    fit_intercept : bool, default=True
+    prediction : {"vote", "average", "last"}, default="vote"
+        Training is the same for all three, so this can be changed on a trained model.
+        `dual_coef_` describes the average hypothesis for ``"average"``, and otherwise the last.
+    max_iter, shuffle, random_state, n_jobs, verbose, classes, class_weight
+        As for every learner: see `winnowkit`.
+
+    Examples
+    --------
+    >>> from winnowkit.datasets import make_nonlinear
+    >>> X, y = make_nonlinear(2000)
+    >>> model = VotedPerceptron(kernel="rbf").fit(X[:1500], y[:1500])
+    >>> model.score(X[1500:], y[1500:]) > 0.9
+    True
+    >>> model.set_params(prediction="average").score(X[1500:], y[1500:]) > 0.9
+    True
+    """
+
+    kernel: Kernel = "linear"
+    fit_intercept: bool = True
+    prediction: str = "vote"
+
+    _fixed_once_trained: ClassVar[tuple[str, ...]] = (*KERNEL_PARAMETERS, "fit_intercept")
+
+    def _make_rule(self) -> Rule:
+        return KernelPerceptronRule(
+            *self._kernel(), fit_intercept=self.fit_intercept, prediction=str(self.prediction)
+        )
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        model = self._model
+        if name == "prediction" and model is not None and value != model.settings[name]:
+            _parameters.check(name, value)
+            model.replace_scorer(
+                lambda scorer: scorer.predicting(str(value)), {**model.settings, name: str(value)}
+            )
+        super().__setattr__(name, value)
