@@ -5,6 +5,7 @@ import importlib
 
 from threadpoolctl import threadpool_limits
 
+from benchmarks import data
 from benchmarks.machine import describe_machine
 from benchmarks.sections import SECTIONS
 
@@ -14,7 +15,17 @@ def main() -> None:
     parser.add_argument(
         "sections", nargs="*", metavar="section", help=f"{', '.join(SECTIONS)} (default: all)"
     )
-    names = parser.parse_args().sections or SECTIONS
+    parser.add_argument(
+        "--only",
+        nargs="+",
+        choices=data.NAMES,
+        default=data.NAMES,
+        metavar="DATA",
+        help=f"the public data sets to use, of {', '.join(data.NAMES)} (default: all)",
+    )
+    arguments = parser.parse_args()
+    data.choose(arguments.only)
+    names = arguments.sections or SECTIONS
     for name in names:
         if name not in SECTIONS:
             parser.error(f"unknown section {name!r}; choose from {', '.join(SECTIONS)}")

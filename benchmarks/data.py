@@ -8,11 +8,13 @@ import functools
 import io
 import lzma
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.datasets import load_svmlight_files
 from sklearn.preprocessing import MultiLabelBinarizer
 
@@ -32,6 +34,25 @@ def data_directory() -> Path | None:
     """Return the directory that ``WINNOWKIT_DATA`` names, or ``None`` if it is unset."""
     directory = os.environ.get("WINNOWKIT_DATA")
     return Path(directory) if directory else None
+
+
+def choose(names: Iterable[str]) -> None:
+    """Limit what `chosen` returns to these data sets."""
+    _chosen.intersection_update(names)
+
+
+def chosen(*names: str) -> list[str]:
+    """Return those of the data sets that this run uses: none, if there is no data directory."""
+    return [name for name in names if name in _chosen and data_directory() is not None]
+
+
+def as_dense(X: Any) -> NDArray[Any]:
+    return np.asarray(X.toarray() if sparse.issparse(X) else X)
+
+
+def size_in_bytes(X: Any) -> int:
+    arrays = [X.data, X.indices, X.indptr] if sparse.issparse(X) else [X]
+    return sum(array.nbytes for array in arrays)
 
 
 @functools.cache
@@ -107,3 +128,5 @@ _READERS: dict[str, Callable[[Path], Split]] = {
     "sms-spam": _read_messages,
     "svmguide1": _read_svmlight,
 }
+NAMES = tuple(_READERS)
+_chosen = set(NAMES)

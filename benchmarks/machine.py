@@ -9,7 +9,16 @@ from threadpoolctl import threadpool_info
 import winnowkit
 from benchmarks.report import markdown_table
 
-_PACKAGES = ("numpy", "scipy", "scikit-learn", "river", "onnxruntime", "pandas", "polars")
+_PACKAGES = (
+    "numpy",
+    "scipy",
+    "scikit-learn",
+    "scikit-learn-intelex",
+    "river",
+    "onnxruntime",
+    "pandas",
+    "polars",
+)
 
 
 def describe_machine() -> str:

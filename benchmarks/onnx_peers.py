@@ -1,5 +1,7 @@
 """ONNX Runtime, scoring one example at a time on one thread."""
 
+import copy
+import warnings
 from typing import Any
 
 import numpy as np
@@ -16,15 +18,33 @@ _OPSET = helper.make_opsetid("", 17)
 def exported_model(sklearn_model: Any, X: NDArray[Any]) -> Timer:
     """Time the usual route: skl2onnx's graph under ``run``, asked for the label only."""
     rows = _as_tensors(X)
-    session = _single_threaded_session(to_onnx(sklearn_model, rows[0], options={"zipmap": False}))
+    session = _single_threaded_session(_export(sklearn_model, rows[0]))
     return calls(session.run, [["label"]] * len(rows), [{"X": row} for row in rows])
 
 
 def tuned_linear_model(sklearn_model: Any, X: NDArray[Any]) -> Timer:
     """Time the fastest route we found: a two-node graph with its input and output bound once."""
+    graph = _linear_graph(sklearn_model.coef_, sklearn_model.intercept_)
+    return _bound(graph, _as_tensors(X), np.empty((1, 1), dtype=np.bool_))
+
+
+def bound_svm(svc: Any, X: NDArray[Any]) -> Timer:
+    """Time ONNX Runtime's SVM operator alone, with its input and output bound once."""
     rows = _as_tensors(X)
-    session = _single_threaded_session(_linear_graph(sklearn_model.coef_, sklearn_model.intercept_))
-    example, label = np.empty_like(rows[0]), np.empty((1, 1), dtype=np.bool_)
+    # With "ovr", the graph would go on to turn the pairs' scores into a score for each class.
+    graph = _export(copy.copy(svc).set_params(decision_function_shape="ovo"), rows[0])
+    return _bound(graph, rows, np.empty(1, dtype=np.int64))
+
+
+def _export(sklearn_model: Any, row: NDArray[np.float32]) -> ModelProto:
+    # skl2onnx reads attributes that scikit-learn has deprecated.
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        graph: ModelProto = to_onnx(sklearn_model, row, options={"zipmap": False})
+    return graph
+
+
+def _bound(graph: ModelProto, rows: list[NDArray[np.float32]], label: NDArray[Any]) -> Timer:
+    session, example = _single_threaded_session(graph), np.empty_like(rows[0])
     binding = session.io_binding()
     binding.bind_cpu_input("X", example)
     binding.bind_ortvalue_output("label", onnxruntime.OrtValue.ortvalue_from_numpy(label))

@@ -63,6 +63,11 @@ def best_times(timers: Iterable[Timer], *, min_rounds: int = 3) -> dict[Timer, f
     return {timer: min(seconds) for timer, seconds in rounds.items()}
 
 
+def fastest(timers: Sequence[Timer]) -> Timer:
+    """Return a timer that credits a contender with the best of several ways to do the work."""
+    return lambda: min(timer() for timer in timers)
+
+
 def calls(
     function: Callable[..., object], inputs: Sequence[Any], labels: Sequence[Any] | None = None
 ) -> Timer:

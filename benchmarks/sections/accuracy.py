@@ -15,7 +15,7 @@ from sklearn.metrics import accuracy_score, f1_score
 from sklearn.multiclass import OneVsRestClassifier
 
 from benchmarks.contenders import LINEAR_LEARNERS
-from benchmarks.data import Split, data_directory, load
+from benchmarks.data import Split, chosen, data_directory, load
 from benchmarks.report import markdown_table, skipped_for_lack_of_data, verdict
 from winnowkit import AveragedPerceptron, BalancedWinnow
 
@@ -37,7 +37,7 @@ def run() -> Iterator[str]:
         yield skipped_for_lack_of_data("all of it")
         return
     names = [learner.__name__ for learner in LINEAR_LEARNERS]
-    rows = [row for name, floor in _FLOORS.items() for row in _rows(name, floor)]
+    rows = [row for name in chosen(*_FLOORS) for row in _rows(name, _FLOORS[name])]
     header = ("Data", *names, "scikit-learn (on a dense copy)", "Target", "Met")
     yield markdown_table("Defaults", header, rows)
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.contenders import compare_fit
-from benchmarks.data import data_directory, load
+from benchmarks.data import chosen, data_directory, load
 from benchmarks.report import skipped_for_lack_of_data, speed_table
 from benchmarks.workloads import dense_problem, sparse_problem
 
@@ -25,10 +25,13 @@ def run() -> Iterator[str]:
     yield _table(title, *sparse_problem(100_000, 100_000, 50), target=2)
     if data_directory() is None:
         yield skipped_for_lack_of_data("MNIST, 20news and a9a")
-        return
-    yield _table("MNIST: dense float32, 10 classes", *load("mnist")[:2], target=4)
-    yield _table("20news: sparse, 20 classes", *load("20news")[:2], target=4)
-    yield _table("a9a: sparse, 2 classes", *load("a9a")[:2], target=2)
+    for name, title, target in [
+        ("mnist", "MNIST: dense float32, 10 classes", 4),
+        ("20news", "20news: sparse, 20 classes", 4),
+        ("a9a", "a9a: sparse, 2 classes", 2),
+    ]:
+        if chosen(name):
+            yield _table(title, *load(name)[:2], target=target)
 
 
 def _table(title: str, X: Any, y: Any, *, target: float) -> str:

@@ -31,7 +31,7 @@ from winnowkit import Perceptron
 _TARGET = 2
 
 
-class _NarrowDictVectorizer(DictVectorizer):
+class _NarrowDictVectorizer(DictVectorizer):  # type: ignore[misc]
     """Gives 32-bit indices, the only kind that scikit-learn's ``Perceptron`` will fit."""
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
@@ -121,7 +121,7 @@ def _single_examples() -> Iterator[Comparison]:
 
     # River takes no tokens, so it gets them as dicts, made off the clock.
     dicts = as_dicts(X.sign())
-    river = river_linear_model.Perceptron()
+    river: Any = river_linear_model.Perceptron()
     for example, label in zip(dicts, y.tolist(), strict=True):
         river.learn_one(example, label)
     peer = Peer("River", calls(river.predict_one, dicts), _TARGET)

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.contenders import LINEAR_LEARNERS, sklearn_perceptron
+from benchmarks.data import size_in_bytes
 from benchmarks.report import format_bytes, markdown_table, verdict
 from benchmarks.workloads import as_dicts, dense_problem, sparse_problem
 
@@ -32,8 +33,7 @@ def _batch_rows() -> Iterator[Sequence[str]]:
         "float32": dense_problem(100_000, 100, dtype=np.float32),
         "CSR": sparse_problem(100_000, 10_000, 50),
     }.items():
-        arrays = [X.data, X.indices, X.indptr] if form == "CSR" else [X]
-        size = sum(array.nbytes for array in arrays)
+        size = size_in_bytes(X)
         models = [*(learner(max_iter=1) for learner in LINEAR_LEARNERS), sklearn_perceptron(1)]
         for method, arguments in [("fit", (X, y)), ("predict", (X,))]:
             peaks = [_peak_bytes(getattr(model, method), *arguments) for model in models]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.contenders import compare_predict
-from benchmarks.data import data_directory, load
+from benchmarks.data import chosen, data_directory, load
 from benchmarks.report import skipped_for_lack_of_data, speed_table
 from benchmarks.timing import Comparison
 from benchmarks.workloads import dense_problem, sparse_problem
@@ -53,5 +53,6 @@ def _real() -> Iterator[Comparison]:
         ("20news", "20news: sparse, 20 classes", _SPARSE_TARGET),
         ("a9a", "a9a: sparse, 2 classes", _SPARSE_TARGET),
     ]:
-        X, y, X_test, _ = load(name)
-        yield from compare_predict(work, X, y, [X_test], target=target)
+        if chosen(name):
+            X, y, X_test, _ = load(name)
+            yield from compare_predict(work, X, y, [X_test], target=target)

@@ -1,0 +1,23 @@
+"""Every learner that keeps to a budget, in each of its variants."""
+
+from functools import partial
+from typing import Any
+
+from winnowkit import Forgetron, NormaClassifier, NormaNoveltyDetector, NormaRegressor
+
+FORGETRON_VARIANTS = ("basic", "self-tuned", "greedy")
+
+BUDGETED_CLASSIFIERS: dict[str, partial[Any]] = {
+    **{f"Forgetron, {name}": partial(Forgetron, variant=name) for name in FORGETRON_VARIANTS},
+    "NormaClassifier": partial(NormaClassifier),
+    "NormaClassifier, ν": partial(NormaClassifier, nu=0.3),
+}
+BUDGETED_LEARNERS: dict[str, partial[Any]] = {
+    **BUDGETED_CLASSIFIERS,
+    **{
+        f"NormaRegressor, {loss}": partial(NormaRegressor, loss=loss)
+        for loss in ("squared", "epsilon", "huber")
+    },
+    "NormaRegressor, ν": partial(NormaRegressor, loss="epsilon", nu=0.3),
+    "NormaNoveltyDetector": partial(NormaNoveltyDetector),
+}
