@@ -1,5 +1,6 @@
 """NORMA, from Kivinen, Smola and Williamson, "Online learning with kernels" (2004)."""
 
+from dataclasses import KW_ONLY
 from typing import Any, ClassVar, Self, cast
 
 from winnowkit._core import (
@@ -21,13 +22,17 @@ from winnowkit._training import MistakeDriven, OnlineLearner
 from winnowkit._types import Answers, Array, Classes, Examples, Floats, Weights
 from winnowkit.kernel._base import KERNEL_PARAMETERS, KernelLearner
 
-# By default a coefficient fades by e to this power over as many events as the budget holds.
-FADING_PER_BUDGET = 0.5
+# By default a coefficient fades by e to this power over as many examples as the budget holds.
+# Little, because dropping the oldest already keeps the model small: more fading only underfits.
+FADING_PER_BUDGET = 0.1
+# The same for the detector, over the budget / nu examples that it takes to fill the budget.
 NOVELTY_FADING_PER_BUDGET = 3.0
 
 
 class _Norma(KernelLearner, OnlineLearner):
     budget: int = 1000
+    _: KW_ONLY
+    max_iter: int = 5
 
     _fixed_once_trained: ClassVar[tuple[str, ...]] = (*KERNEL_PARAMETERS, "budget")
 
@@ -52,17 +57,24 @@ class NormaClassifier(_Norma, MistakeDriven):
         As for every kernel learner: see `winnowkit`.
     budget : int, default=1000
         The most examples that it keeps, over all classes.
-    learning_rate : float, default=0.2
+    learning_rate : float, default=0.7
+        Lower it for noisy labels if the budget is large, and raise it for a small budget.
     schedule : {"constant", "sqrt"}, default="constant"
         ``"sqrt"`` divides the learning rate by the square root of the number of examples.
     regularization : float, optional
-        By default it is tied to the budget, so that examples have faded by the time they go.
+        By default ``0.1 / (learning_rate * (budget + 1))``: a coefficient fades by about a tenth
+        over `budget` examples.
     margin : float, default=1.0
     nu : float, optional
         If given, the margin starts at `margin` and moves so that this fraction of examples falls
         within it.
-    fit_intercept : bool, default=True
-    max_iter, shuffle, random_state, n_jobs, verbose, classes, class_weight
+    fit_intercept : bool, default=False
+        An intercept moves every score at each update, which costs accuracy with an RBF kernel.
+        It helps where labels come in long runs, and a linear kernel usually needs one.
+    max_iter : int, default=5
+        The most passes that `fit` makes. A row that is kept again takes another place in the
+        budget, so more passes seldom help.
+    shuffle, random_state, n_jobs, verbose, classes, class_weight
         As for every learner: see `winnowkit`.
 
     Examples
@@ -73,12 +85,12 @@ class NormaClassifier(_Norma, MistakeDriven):
     True
     """
 
-    learning_rate: float = 0.2
+    learning_rate: float = 0.7
     schedule: str = "constant"
     regularization: float | None = None
     margin: float = 1.0
     nu: float | None = None
-    fit_intercept: bool = True
+    fit_intercept: bool = False
 
     def _make_rule(self) -> Rule:
         return NormaClassifierRule(
@@ -105,8 +117,12 @@ class NormaRegressor(_Norma, Regressor):
     ----------
     kernel, gamma, degree, coef0
         As for every kernel learner: see `winnowkit`.
-    budget, learning_rate, schedule, regularization, fit_intercept
-        As for `NormaClassifier`.
+    budget, schedule, regularization, max_iter
+        As for `NormaClassifier`. Squared and Huber loss keep every example, so the model holds
+        the last `budget` of them.
+    learning_rate : float, default=0.15
+    fit_intercept : bool, default=True
+        With it, the answers need not be centred.
     nu : float, optional
         If given, the tube's width starts at `epsilon` and moves so that this fraction of examples
         falls outside it.
@@ -116,7 +132,7 @@ class NormaRegressor(_Norma, Regressor):
         learning rate, so they resist outliers, and want answers of about unit scale.
     epsilon : float, default=0.1
         The width of the tube in which ``"epsilon"`` loss is zero and ``"huber"`` is squared.
-    max_iter, shuffle, random_state, n_jobs, verbose
+    shuffle, random_state, n_jobs, verbose
         As for every learner: see `winnowkit`.
 
     Examples
@@ -127,7 +143,7 @@ class NormaRegressor(_Norma, Regressor):
     True
     """
 
-    learning_rate: float = 0.2
+    learning_rate: float = 0.15
     schedule: str = "constant"
     regularization: float | None = None
     nu: float | None = None
@@ -159,7 +175,9 @@ class NormaRegressor(_Norma, Regressor):
 class NormaNoveltyDetector(_Norma):
     """An online one-class SVM: it flags the fraction `nu` of examples least like the recent ones.
 
-    It predicts -1 for a novel example and +1 for a normal one. It needs no labels.
+    It predicts -1 for a novel example and +1 for a normal one. It needs no labels. It keeps the
+    examples that it flags, so an anomaly that recurs becomes normal: where anomalies are common
+    and alike, train it on normal examples only.
 
     Parameters
     ----------
@@ -168,12 +186,13 @@ class NormaNoveltyDetector(_Norma):
     budget : int, default=1000
         The most examples that it keeps.
     learning_rate : float, optional
-        Below 1. It remembers about ``1 / learning_rate`` examples. By default, as many as the
-        budget allows.
+        Below 1. It remembers about ``1 / learning_rate`` examples. By default it is
+        ``3 * nu / budget`` (at most 0.5), so that an example has faded to 5% by the time it goes.
     schedule : {"constant", "sqrt"}, default="constant"
     nu : float, default=0.05
         The fraction of examples to flag.
-    max_iter, shuffle, random_state, n_jobs, verbose
+    max_iter : int, default=5
+    shuffle, random_state, n_jobs, verbose
         As for every learner: see `winnowkit`.
 
     Examples
