@@ -11,6 +11,7 @@ BUDGETED_CLASSIFIERS: dict[str, partial[Any]] = {
     **{f"Forgetron, {name}": partial(Forgetron, variant=name) for name in FORGETRON_VARIANTS},
     "NormaClassifier": partial(NormaClassifier),
     "NormaClassifier, ν": partial(NormaClassifier, nu=0.3),
+    "NormaClassifier, sqrt": partial(NormaClassifier, schedule="sqrt"),
 }
 BUDGETED_LEARNERS: dict[str, partial[Any]] = {
     **BUDGETED_CLASSIFIERS,

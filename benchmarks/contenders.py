@@ -6,9 +6,23 @@ from typing import Any
 from sklearn import linear_model
 
 from benchmarks.timing import Comparison, Peer, Timer, calls, compare, time_calls
-from winnowkit import AveragedPerceptron, BalancedWinnow, Perceptron, Winnow1, Winnow2
+from winnowkit import (
+    AveragedPerceptron,
+    BalancedWinnow,
+    Perceptron,
+    VotedPerceptron,
+    Winnow1,
+    Winnow2,
+)
 
 LINEAR_LEARNERS = (Perceptron, AveragedPerceptron, Winnow1, Winnow2, BalancedWinnow)
+
+
+def quartic_voted_perceptron() -> VotedPerceptron:
+    """Return Freund and Schapire's setup: one pass in order, with the kernel (1 + x·z)⁴."""
+    return VotedPerceptron(
+        kernel="poly", degree=4, gamma=1, fit_intercept=False, max_iter=1, shuffle=False
+    )
 
 
 def sklearn_perceptron(passes: int, *, shuffle: bool = True) -> linear_model.Perceptron:

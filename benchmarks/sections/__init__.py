@@ -4,4 +4,16 @@ To add one, write a module whose docstring states the method and whose ``run()``
 tables, and list it here. Only the chosen sections are imported, so only their peers are needed.
 """
 
-SECTIONS = ("latency", "fit", "predict", "memory", "startup", "accuracy", "forms", "kernel", "svm")
+SECTIONS = (
+    "latency",
+    "fit",
+    "predict",
+    "memory",
+    "startup",
+    "accuracy",
+    "forms",
+    "kernel",
+    "svm",
+    "published",
+    "endurance",
+)

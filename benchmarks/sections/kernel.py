@@ -17,12 +17,13 @@ from sklearn.preprocessing import normalize
 
 from benchmarks import numpy_peers, onnx_peers
 from benchmarks.budgeted import BUDGETED_CLASSIFIERS, BUDGETED_LEARNERS
+from benchmarks.contenders import quartic_voted_perceptron
 from benchmarks.data import chosen, data_directory, load
 from benchmarks.report import skipped_for_lack_of_data, speed_table
 from benchmarks.svm_peers import INTELEX, SKLEARN, SVC_PEERS
 from benchmarks.timing import Comparison, Peer, calls, compare, fastest, time_calls
 from benchmarks.workloads import dense_problem
-from winnowkit import NormaClassifier, VotedPerceptron
+from winnowkit import NormaClassifier
 
 _N_VECTORS = 1000
 _RUN = 500
@@ -126,9 +127,7 @@ def _voted_passes() -> Iterator[Comparison]:
 
 
 def _voted_pass(work: str, X: Any, y: Any, *, target: float) -> list[Comparison]:
-    model = VotedPerceptron(
-        kernel="poly", degree=4, gamma=1, fit_intercept=False, max_iter=1, shuffle=False
-    )
+    model = quartic_voted_perceptron()
     peer = Peer("NumPy", calls(numpy_peers.voted_perceptron_pass, [X], [y]), target)
     return compare(work, {"VotedPerceptron": calls(model.fit, [X], [y])}, peer)
 
