@@ -11,6 +11,10 @@ TABLE_ROW = re.compile(
     r" +(?P<accuracy>[\d.]+)% +(?P<latency>[\d.]+) us$",
     re.MULTILINE,
 )
+DRIFT_ROW = re.compile(
+    r"^(?P<learner>\w+)(?P<accuracies>(?: +[\d.]+%){4}) +(?P<vectors>[\d,]+|-) +[\d.]+ us$",
+    re.MULTILINE,
+)
 
 
 @pytest.fixture(scope="module")
@@ -27,6 +31,15 @@ def result(tmp_path_factory):
 @pytest.fixture(scope="module")
 def table(result):
     return {row["learner"]: row for row in TABLE_ROW.finditer(result.stdout)}
+
+
+@pytest.fixture(scope="module")
+def drift_table(result):
+    return {row["learner"]: row for row in DRIFT_ROW.finditer(result.stdout)}
+
+
+def accuracies(row):
+    return [float(part.rstrip("%")) for part in row["accuracies"].split()]
 
 
 def mistakes(row):
@@ -52,3 +65,14 @@ def test_every_learner_learns(table, learner):
 def test_winnow_stays_within_its_bound_and_the_perceptron_does_not(table, learner, bound):
     assert int(table[learner]["bound"]) == bound
     assert 0 < mistakes(table[learner]) <= bound < mistakes(table["Perceptron"])
+
+
+def test_a_linear_learner_cannot_follow_the_drifting_stream(drift_table):
+    assert max(accuracies(drift_table["Perceptron"])) < 60
+
+
+@pytest.mark.parametrize("learner", ["Forgetron", "NormaClassifier"])
+def test_a_budgeted_learner_follows_it_with_a_fraction_of_the_vectors(drift_table, learner):
+    assert min(accuracies(drift_table[learner])) > 85
+    assert drift_table[learner]["vectors"] == "200"
+    assert int(drift_table["KernelPerceptron"]["vectors"].replace(",", "")) > 1000

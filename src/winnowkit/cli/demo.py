@@ -1,17 +1,28 @@
-"""``winnowkit demo``: the learners on a generated stream of mostly irrelevant features."""
+"""``winnowkit demo``: the learners on two generated streams."""
 
 from __future__ import annotations
 
 import argparse
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
-from winnowkit import AveragedPerceptron, BalancedWinnow, Perceptron, Winnow1, Winnow2, show_config
-from winnowkit.datasets import make_disjunction
+from winnowkit import (
+    AveragedPerceptron,
+    BalancedWinnow,
+    Forgetron,
+    KernelPerceptron,
+    NormaClassifier,
+    Perceptron,
+    Winnow1,
+    Winnow2,
+    show_config,
+)
+from winnowkit.datasets import make_disjunction, make_drifting
 
 _N_FEATURES = 2000
 _N_RELEVANT = 5
@@ -24,16 +35,31 @@ _THRESHOLD = _N_FEATURES / 2
 
 _TABLE_ROW = "{:<18}  {:>8}  {:>5}  {:>8}  {:>11}"
 
+_N_CONCEPTS = 4
+_N_PER_CONCEPT = 5000
+_BUDGET = 200
+
+_DRIFT_ROW = "{:<18}" + "  {:>6}" * _N_CONCEPTS + "  {:>7}  {:>11}"
+
 
 def register(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
     """Add the subcommand to the command line."""
-    summary = "learn from a generated stream and print mistakes, accuracy and latency"
+    summary = "learn from generated streams and print mistakes, accuracy and latency"
     parser = subparsers.add_parser("demo", help=summary, description=f"{summary.capitalize()}.")
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    """Train every learner on the same stream and print a line for each."""
+    """Print a table for each stream, with a line for each learner."""
+    config = show_config()
+    print(f"winnowkit {config['version']}, SIMD: {config['simd']}\n")
+    _show_irrelevant_features()
+    print()
+    _show_drift()
+    return 0
+
+
+def _show_irrelevant_features() -> None:
     X, y = make_disjunction(_N_STREAMED + _N_HELD_OUT, _N_FEATURES, n_relevant=_N_RELEVANT)
     X_stream, y_stream = X[:_N_STREAMED], y[:_N_STREAMED]
     X_held_out, y_held_out = X[_N_STREAMED:], y[_N_STREAMED:]
@@ -46,28 +72,54 @@ def run(arguments: argparse.Namespace) -> int:
         (AveragedPerceptron(classes=[0, 1]), None),
     ]
 
-    config = show_config()
-    print(f"winnowkit {config['version']}, SIMD: {config['simd']}\n")
     print(f"One pass over {_N_STREAMED:,} examples with {_N_FEATURES:,} Boolean features.")
     print(f"The label is the OR of {_N_RELEVANT} features; the rest are irrelevant.\n")
     print(_TABLE_ROW.format("learner", "mistakes", "bound", "accuracy", "predict_one"))
     for learner, bound in learners:
         learner.partial_fit(X_stream, y_stream)
         accuracy = learner.score(X_held_out, y_held_out)
-        latency = _seconds_per_call(learner.predict_one, list(X_held_out[:_N_TIMED]))
         print(
             _TABLE_ROW.format(
                 type(learner).__name__,
                 f"{learner.n_mistakes_:,}",
                 bound or "-",
                 f"{accuracy:.1%}",
-                f"{latency * 1e6:.2f} us",
+                _latency(learner.predict_one, X_held_out),
             )
         )
     print("\nmistakes: wrong predictions on the stream, each made before seeing the label")
     print("bound:    the most mistakes possible on any such stream (Littlestone 1988)")
     print(f"accuracy: on {_N_HELD_OUT:,} held-out examples")
-    return 0
+
+
+def _show_drift() -> None:
+    X, y = make_drifting(
+        _N_CONCEPTS * _N_PER_CONCEPT, concept="nonlinear", n_drifts=_N_CONCEPTS - 1
+    )
+    parts = list(zip(np.split(X, _N_CONCEPTS), np.split(y, _N_CONCEPTS), strict=True))
+    learners: list[Perceptron | KernelPerceptron | Forgetron | NormaClassifier] = [
+        Perceptron(),
+        KernelPerceptron(),
+        Forgetron(budget=_BUDGET),
+        NormaClassifier(budget=_BUDGET),
+    ]
+
+    print(f"One pass over {len(y):,} points in the plane, labelled by quadrant like XOR.")
+    print(f"The quadrants turn after every {_N_PER_CONCEPT:,} points.\n")
+    headings = [f"part {number + 1}" for number in range(_N_CONCEPTS)]
+    print(_DRIFT_ROW.format("learner", *headings, "vectors", "predict_one"))
+    for learner in learners:
+        mistakes = np.diff([learner.partial_fit(*part).n_mistakes_ for part in parts], prepend=0)
+        print(
+            _DRIFT_ROW.format(
+                type(learner).__name__,
+                *(f"{1 - count / _N_PER_CONCEPT:.1%}" for count in mistakes),
+                f"{len(learner.support_):,}" if hasattr(learner, "support_") else "-",
+                _latency(learner.predict_one, X),
+            )
+        )
+    print("\npart:     accuracy between turns, each prediction made before seeing the label")
+    print(f"vectors:  examples kept, which grow without end unless held to a budget ({_BUDGET})")
 
 
 def _winnow_bounds(n: int, k: int, alpha: float, threshold: float) -> tuple[int, int]:
@@ -78,14 +130,13 @@ def _winnow_bounds(n: int, k: int, alpha: float, threshold: float) -> tuple[int,
     return math.floor(winnow1), math.floor(winnow2)
 
 
-def _seconds_per_call(
-    predict_one: Callable[[NDArray[Any]], object], examples: Sequence[NDArray[Any]]
-) -> float:
+def _latency(predict_one: Callable[[NDArray[Any]], object], X: NDArray[Any]) -> str:
     """Take the best of a few runs, since other processes can only add time."""
+    examples = list(X[:_N_TIMED])
     best = math.inf
     for _ in range(5):
         start = time.perf_counter()
         for example in examples:
             predict_one(example)
         best = min(best, time.perf_counter() - start)
-    return best / len(examples)
+    return f"{best / len(examples) * 1e6:.2f} us"
