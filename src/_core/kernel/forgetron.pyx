@@ -149,7 +149,7 @@ cdef class ForgetronRule(KernelRule):
                 agreements[victim.slot] = 0
             buffer.remove(victim.slot)
         buffer.table.shrink(phi)
-        self.squared_norm *= phi * phi
+        self.squared_norm = phi * phi * max(self.squared_norm, 0.0)
         for slot in range(buffer.vectors.n_slots if self.variant == GREEDY else 0):
             (<double*>self.agreements.data)[slot] = phi * phi * agreements[slot]
 
@@ -165,7 +165,7 @@ cdef class ForgetronRule(KernelRule):
             total += agreement
             if self.variant == GREEDY:
                 self.agreements.doubles(n_slots)[slot] = agreement
-        self.squared_norm = total if self.variant == BASIC else 0
+        self.squared_norm = max(total, 0.0) if self.variant == BASIC else 0
         return 0
 
     cdef int admit(self, Row* row, double weight, Workspace space) except -1:
@@ -173,9 +173,9 @@ cdef class ForgetronRule(KernelRule):
 
     cdef int assign_unit(self, Py_ssize_t unit, Py_ssize_t source, double factor) except -1:
         """When two classes get a unit each, y = 1 becomes (1, -1) / sqrt(2)."""
-        return self.scorer.assign_unit(
-            unit, source, factor * (M_SQRT1_2 if self.scorer.n_units > 1 else 1)
-        )
+        if unit != source:
+            self.scorer.assign_unit(source, source, M_SQRT1_2)
+        return self.scorer.assign_unit(unit, source, factor)
 
     cdef Py_ssize_t _n_agreements(self) noexcept:
         return (<BudgetBuffer>self.scorer).vectors.n_slots if self.variant == GREEDY else 0
@@ -195,7 +195,7 @@ cdef class ForgetronRule(KernelRule):
         self.total_damage = read_number(
             state, "total_damage", -1e100, DAMAGE_PER_MISTAKE * (self.n_mistakes + 0.5)
         )
-        self.squared_norm = read_number(state, "squared_norm", -1, 1e100)
+        self.squared_norm = read_number(state, "squared_norm", 0, 1e100)
         self.agreements = copy_to_buffer(
             read_array(state, "agreements", np.float64, (self._n_agreements(),), 1e100)
         )

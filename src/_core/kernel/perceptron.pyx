@@ -5,6 +5,7 @@ from libc.math cimport fabs
 
 from winnowkit._core.input.batch cimport Batch
 from winnowkit._core.input.row cimport Row
+from winnowkit._core.kernel.function cimport LINEAR, PRECOMPUTED
 from winnowkit._core.kernel.passes cimport Passes
 from winnowkit._core.kernel.rule cimport KernelRule
 from winnowkit._core.kernel.support cimport KernelWorkspace, SupportSet
@@ -15,6 +16,7 @@ from winnowkit._core.kernel.votes cimport (
 from winnowkit._core.linear.table cimport CONSTANT
 from winnowkit._core.memory cimport Buffer
 from winnowkit._core.scorer cimport Workspace
+from winnowkit._core.state cimport read_count, require
 
 
 @cython.final
@@ -47,11 +49,11 @@ cdef class KernelPerceptronRule(KernelRule):
         cdef const double* latest = <double*>self.latest_scores.data
         cdef double* steps = self.steps.doubles(self.scorer.n_units)
         cdef double largest = 0
-        cdef bint is_right
+        cdef bint is_right, is_inert = self._is_inert(space)
         cdef Py_ssize_t unit
         for unit in range(self.scorer.n_units):
             is_right = latest[unit] > 0 if targets[unit] > 0 else latest[unit] < 0
-            steps[unit] = 0 if is_right else self.learning_rate * targets[unit]
+            steps[unit] = 0 if is_right or is_inert else self.learning_rate * targets[unit]
             largest = max(largest, fabs(steps[unit]))
         if largest:
             self.check_step(largest, space)
@@ -59,6 +61,12 @@ cdef class KernelPerceptronRule(KernelRule):
         if self.keeps_log:
             (<SupportSet>self.scorer).table.end_round(1)
         return largest > 0
+
+    cdef inline bint _is_inert(self, KernelWorkspace space) noexcept nogil:
+        """A row whose kernel values are all zero changes nothing, so it is not an update."""
+        return space.queries.at(space.query).size == 0 and not self.fit_intercept and (
+            (<SupportSet>self.scorer).vectors.kernel.formula in (LINEAR, PRECOMPUTED)
+        )
 
     cdef int _add(
         self, SupportSet support, const double* steps, KernelWorkspace space
@@ -110,6 +118,12 @@ cdef class KernelPerceptronRule(KernelRule):
 
     cdef int admit(self, Row* row, double weight, Workspace space) except -1:
         return KernelRule.admit(self, row, weight * self.learning_rate, space)
+
+    cdef int restore(self, dict state) except -1:
+        if "vector_origins" in state:  # it is not when only the parameters change
+            last_origin = state["vector_origins"].max(initial=-1)
+            require(last_origin < read_count(state, "n_fit_rows"), "vector_origins")
+        return KernelRule.restore(self, state)
 
     # In `fit`, a row is stored once however often it is updated.
 

@@ -43,9 +43,10 @@ cdef class KernelRule(Rule):
         return 0
 
     cdef int start(self, Py_ssize_t n_columns, bint single_precision) except -1:
-        return (<SupportSet>self.scorer).vectors.set_single_precision(
-            single_precision and not self.always_double
-        )
+        cdef VectorSet vectors = (<SupportSet>self.scorer).vectors
+        if vectors.n_slots:  # restored state may have vectors, yet count no examples
+            return 0
+        return vectors.set_single_precision(single_precision and not self.always_double)
 
     cdef int start_fit(self, Batch batch, const Py_ssize_t* rows, Py_ssize_t n_rows) except -1:
         cdef VectorSet vectors = (<SupportSet>self.scorer).vectors

@@ -8,6 +8,7 @@ from winnowkit._core.input.row cimport feature_at
 from winnowkit._core.input.storage cimport RowStorage
 from winnowkit._core.job cimport Job
 from winnowkit._core.memory cimport copy_to_array, copy_to_buffer
+from winnowkit._core.state cimport require
 
 cdef Py_ssize_t VALUES_PER_STEP = 1 << 15
 
@@ -53,6 +54,8 @@ cdef class Spread:
         return copy_to_array(self.moments.data, (width, 3), np.float64)
 
     cdef int restore(self, array, Py_ssize_t n_rows) except -1:
+        counts, _, scatters = array.T
+        require(((0 <= counts) & (counts <= n_rows) & (0 <= scatters)).all(), "warm_up_moments")
         self.moments, self.width, self.n_rows = copy_to_buffer(array), len(array), n_rows
         return 0
 

@@ -161,4 +161,7 @@ cdef class VotedSet(SupportSet):
         updates["slot"] = slots
         for name in ("step", "time"):
             updates[name] = read_array(state, f"log_{name}s", np.float64, (len(slots),))
+        for times in np.split(updates["time"], starts[1:n_units]):
+            durations = np.diff(times, prepend=0, append=self.table.total_age_weight)
+            require((durations >= 0).all(), "log_times")
         return self.log.set_arrays(starts, updates)
