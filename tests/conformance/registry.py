@@ -38,6 +38,14 @@ class Learner:
         return X, y if self.task == "classification" else np.tanh(X[:, 0] - X[:, 1])
 
 
+REGRESSOR = {"task": "regression", "multiclass": False, "multilabel": False}
+DETECTOR = REGRESSOR | {"task": "novelty"}
+
+
+def with_kernel(cls, params=(), **flags):
+    return Learner(cls, dict(params), stream_params={"gamma": 0.1}, **flags)
+
+
 LEARNERS = [
     Learner(winnowkit.Winnow1),
     Learner(winnowkit.Winnow2),
@@ -46,6 +54,24 @@ LEARNERS = [
     Learner(winnowkit.Perceptron),
     Learner(winnowkit.AveragedPerceptron),
     Learner(winnowkit.AveragedPerceptron, {"halflife": 20}),
+    Learner(winnowkit.DualPerceptron, online=False),
+    with_kernel(winnowkit.KernelPerceptron),
+    with_kernel(winnowkit.VotedPerceptron),
+    with_kernel(winnowkit.VotedPerceptron, {"kernel": "poly", "prediction": "average"}),
+    with_kernel(winnowkit.Forgetron, multilabel=False),
+    with_kernel(
+        winnowkit.Forgetron, {"kernel": "poly", "variant": "basic", "budget": 25}, multilabel=False
+    ),
+    with_kernel(
+        winnowkit.Forgetron,
+        {"kernel": "laplacian", "variant": "greedy", "budget": 25},
+        multilabel=False,
+    ),
+    with_kernel(winnowkit.NormaClassifier),
+    with_kernel(winnowkit.NormaClassifier, {"nu": 0.5, "budget": 40, "fit_intercept": False}),
+    with_kernel(winnowkit.NormaRegressor, **REGRESSOR),
+    with_kernel(winnowkit.NormaRegressor, {"loss": "huber", "nu": 0.3, "budget": 25}, **REGRESSOR),
+    with_kernel(winnowkit.NormaNoveltyDetector, {"nu": 0.2, "budget": 15}, **DETECTOR),
 ]
 
 
