@@ -1,0 +1,1 @@
+"""Tests of the kernel engine and the kernel learners."""
