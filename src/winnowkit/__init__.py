@@ -5,6 +5,7 @@ from winnowkit._config import show_config
 from winnowkit._core import InputTypeError, LimitError
 from winnowkit._errors import NotFittedError
 from winnowkit._version import __version__
+from winnowkit.kernel.budget_svc import BudgetSVC
 from winnowkit.kernel.dual_perceptron import DualPerceptron
 from winnowkit.kernel.forgetron import Forgetron
 from winnowkit.kernel.norma import NormaClassifier, NormaNoveltyDetector, NormaRegressor
@@ -18,6 +19,7 @@ from winnowkit.linear.winnow import Winnow1, Winnow2
 __all__ = [
     "AveragedPerceptron",
     "BalancedWinnow",
+    "BudgetSVC",
     "DualPerceptron",
     "Forgetron",
     "InputTypeError",

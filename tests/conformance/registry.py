@@ -67,6 +67,7 @@ LEARNERS = [
         {"kernel": "laplacian", "variant": "greedy", "budget": 25},
         multilabel=False,
     ),
+    with_kernel(winnowkit.BudgetSVC, {"budget": 20}, multilabel=False),
     with_kernel(winnowkit.NormaClassifier),
     with_kernel(winnowkit.NormaClassifier, {"nu": 0.5, "budget": 40, "fit_intercept": False}),
     with_kernel(winnowkit.NormaRegressor, **REGRESSOR),

@@ -18,8 +18,8 @@ from winnowkit._core.state cimport read_indices, require
 
 @cython.final
 cdef class BudgetBuffer(SupportSet):
-    def __init__(self, VectorSet vectors, Py_ssize_t budget):
-        super().__init__(vectors)
+    def __init__(self, VectorSet vectors, Py_ssize_t budget, bint averaged=False):
+        super().__init__(vectors, averaged)
         self.budget, self.links = budget, Buffer()
         self.oldest = self.newest = self.free_slot = NO_SLOT
         vectors.most_slots = min(budget, vectors.most_slots) + 1
@@ -57,6 +57,8 @@ cdef class BudgetBuffer(SupportSet):
         else:
             links[link.newer].older = link.older
         memset(self.table.weights + slot * self.table.stride, 0, self.n_units * sizeof(double))
+        if self.table.lags != NULL:
+            memset(self.table.lags + slot * self.table.stride, 0, self.n_units * sizeof(double))
         self.free_slot = slot
         self.count -= 1
 
@@ -89,7 +91,8 @@ cdef class BudgetBuffer(SupportSet):
         free = np.setdiff1d(np.arange(n_slots), order)
         require(len(free) == n_slots - len(order) <= 1, "arrival_order")
         require(len(order) <= self.budget, "arrival_order")
-        require(not state["weights"][1 + free].any(), "weights")
+        for name in self.table.plane_names:
+            require(not state[name][1 + free].any(), name)
         self.links.reserve(n_slots * sizeof(Link))
         for slot in order.tolist():
             self._link(slot)

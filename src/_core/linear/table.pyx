@@ -149,6 +149,8 @@ cdef class WeightTable(Scorer):
         self.scale *= factor
         if self.scale < 1 / RESCALE_AT:
             _rescale(self.weights, self.n_features * self.stride, self.scale)
+            if self.lags != NULL:
+                _rescale(self.lags, self.n_features * self.stride, self.scale)
             self.scale = 1
 
     cdef void end_round(self, double growth) noexcept nogil:

@@ -9,6 +9,7 @@ from winnowkit._core.kernel.norma import (
     NormaRegressorRule,
     NormaRule,
 )
+from winnowkit._core.kernel.pegasos import PegasosRule
 from winnowkit._core.kernel.perceptron import KernelPerceptronRule
 from winnowkit._core.kernel.support import SupportSet
 from winnowkit._core.kernel.vectors import VectorSet

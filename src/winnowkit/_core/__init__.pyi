@@ -113,6 +113,17 @@ class ForgetronRule(Rule):
         self, vectors: VectorSet, estimates_gamma: bool, *, budget: int, variant: str
     ) -> None: ...
 
+class PegasosRule(Rule):
+    def __init__(
+        self,
+        vectors: VectorSet,
+        estimates_gamma: bool,
+        *,
+        budget: int,
+        regularization: float | None,
+        halflife: float | None,
+    ) -> None: ...
+
 class NormaRule(Rule):
     current_levels: Floats
     def __init__(

@@ -1,0 +1,64 @@
+"""The online SVM on a budget."""
+
+from typing import ClassVar
+
+from winnowkit._core import PegasosRule, Rule, VectorSet
+from winnowkit._parameters import NONE, Allowed, number
+from winnowkit._training import MistakeDriven, OnlineLearner
+from winnowkit.kernel._base import KernelLearner, SupportVectorModel
+
+
+class BudgetSVC(SupportVectorModel, MistakeDriven, OnlineLearner):
+    """An online Gaussian-kernel SVM that stays within its budget by merging support vectors.
+
+    After Wang, Crammer and Vucetic, "Breaking the curse of kernelization" (2012). An example with
+    a margin below 1 becomes a support vector. Over budget, the smallest vector and one of its
+    nearest neighbours give way to a single point on the line through them, so `support_vectors_`
+    are not training rows. Predictions come from an average of the recent hypotheses.
+
+    A merged vector keeps its 1,024 largest values, or as many as the longer of the two had, so the
+    budget also bounds the memory that sparse vectors take. There is no intercept.
+
+    Parameters
+    ----------
+    gamma : float or "scale", default="scale"
+        As for every kernel learner: see `winnowkit`.
+    budget : int, default=1000
+        The most vectors that it keeps, over all classes.
+    regularization : float, optional
+        The lambda of ``lambda / 2 * norm(f)**2 + mean hinge loss``, which is ``1 / (C * n)`` for
+        an `SVC` on n examples. By default it is ``0.01 / sqrt(t)`` for example t, which suits a
+        stream of any length.
+    halflife : float, optional
+        An example counts half as much after this many more, so that the model follows drift.
+    max_iter, shuffle, random_state, n_jobs, verbose, classes, class_weight
+        As for every learner: see `winnowkit`.
+
+    Examples
+    --------
+    >>> from winnowkit.datasets import make_nonlinear
+    >>> X, y = make_nonlinear(5000)
+    >>> model = BudgetSVC(budget=30).partial_fit(X[:4000], y[:4000])
+    >>> len(model.support_vectors_), model.score(X[4000:], y[4000:]) > 0.95
+    (30, True)
+    """
+
+    gamma: float | str = "scale"
+    budget: int = 1000
+    regularization: float | None = None
+    halflife: float | None = None
+
+    _allowed: ClassVar[dict[str, Allowed]] = {"regularization": number(1e-30, high=1e30) | NONE}
+    _fixed_once_trained: ClassVar[tuple[str, ...]] = ("gamma", "budget")
+    _multi_label: ClassVar[bool] = False
+
+    gamma_ = KernelLearner.gamma_
+
+    def _make_rule(self) -> Rule:
+        return PegasosRule(
+            VectorSet("rbf", 1.0 if isinstance(self.gamma, str) else self.gamma, 0, 0),
+            isinstance(self.gamma, str),
+            budget=self.budget,
+            regularization=self.regularization,
+            halflife=self.halflife,
+        )
