@@ -1,11 +1,14 @@
 """The values that each parameter may take. A name means the same in every learner."""
 
 import math
+import os
 from collections.abc import Callable, Collection, Mapping
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
+
+from winnowkit._types import RandomState
 
 
 class Allowed(NamedTuple):
@@ -106,6 +109,14 @@ def check(name: str, value: object, allowed: Allowed | None = None) -> None:
     allowed = allowed or ALLOWED[name]
     if not allowed.accepts(value):
         raise ValueError(f"{name} must be {allowed.description}, not {value!r:.200}")
+
+
+def seed(random_state: RandomState) -> int:
+    if random_state is None:
+        return int.from_bytes(os.urandom(8))
+    if isinstance(random_state, int | np.integer):
+        return int(random_state)
+    return int.from_bytes(random_state.bytes(8))
 
 
 def plain(value: Any) -> Any:

@@ -1,12 +1,10 @@
 """Training by passes over a batch, and by streams."""
 
-import os
 from collections.abc import Callable
 from dataclasses import KW_ONLY
 from typing import Any, ClassVar, Self
 
-import numpy as np
-
+from winnowkit import _parameters
 from winnowkit._classifier import Classifier
 from winnowkit._core import Lesson, Limits, Model, OnlineHandle
 from winnowkit._inputs import as_table, as_weights, count_rows
@@ -50,17 +48,9 @@ class IterativeLearner(Learner):
         lesson = Lesson(model, table, y, n_rows, as_weights(sample_weight, n_rows))
         if lesson.n_rows == 0:
             raise ValueError("every sample weight or class weight is zero: there is nothing to fit")
-        lesson.open_for_fit(
-            model.settings.get("class_weight") == "balanced", self._seed() if self.shuffle else None
-        )
+        seed = _parameters.seed(self.random_state) if self.shuffle else None
+        lesson.open_for_fit(model.settings.get("class_weight") == "balanced", seed)
         return model, lesson
-
-    def _seed(self) -> int:
-        if self.random_state is None:
-            return int.from_bytes(os.urandom(8))
-        if isinstance(self.random_state, int | np.integer):
-            return int(self.random_state)
-        return int.from_bytes(self.random_state.bytes(8))
 
     def _run_passes(self, model: Model, lesson: Lesson) -> Model:
         if not self.verbose:

@@ -28,6 +28,7 @@ cdef class KernelWorkspace(Workspace):
 cdef class SupportSet(Scorer):
     cdef VectorSet vectors
     cdef WeightTable table  # a feature for each slot
+    cdef readonly object compression_error  # None unless this set was made by `compress`
 
     cdef int combine(
         self, const double* kernel_values, Py_ssize_t n_rows, Py_ssize_t stride, double* scores,

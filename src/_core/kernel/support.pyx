@@ -145,6 +145,7 @@ cdef class SupportSet(Scorer):
         cdef SupportSet twin = type(self).__new__(type(self))
         twin.vectors, twin.table, twin.limits = self.vectors.copy(), self.table.copy(), self.limits
         twin.n_features, twin.n_units = self.n_features, self.n_units
+        twin.compression_error = self.compression_error
         return twin
 
     cdef object saved_slots(self):
@@ -153,12 +154,15 @@ cdef class SupportSet(Scorer):
     cdef dict state(self):
         return {
             "gamma": self.vectors.kernel.gamma,
+            "compression_error": self.compression_error,
             **export_vectors(self.vectors, self.saved_slots()),
             **self.table.state(),
         }
 
     cdef int restore(self, dict state, Py_ssize_t n_features, Py_ssize_t n_units) except -1:
         self.vectors.kernel.gamma = read_number(state, "gamma", 0)
+        if state.get("compression_error") is not None:
+            self.compression_error = read_number(state, "compression_error", -1)
         self.vectors.set_width(n_features)
         import_vectors(self.vectors, state)
         self.table.restore(state, self.vectors.n_slots, n_units)

@@ -3,6 +3,7 @@
 from winnowkit._core.errors import InputTypeError, LimitError
 from winnowkit._core.handle import Handle, OnlineHandle
 from winnowkit._core.kernel.forgetron import ForgetronRule
+from winnowkit._core.kernel.gram import Gram
 from winnowkit._core.kernel.norma import (
     NormaClassifierRule,
     NormaNoveltyRule,

@@ -1,24 +1,30 @@
 """What the kernel learners share."""
 
+import copy
+import math
 from collections.abc import Callable
 from importlib.util import find_spec
-from typing import Any, ClassVar, TypeAlias, cast
+from typing import Any, ClassVar, Self, TypeAlias, cast
 
 import numpy as np
 
-from winnowkit._core import SupportSet, VectorSet, View
+from winnowkit import _parameters
+from winnowkit._core import Gram, SupportSet, VectorSet, View
 from winnowkit._learner import Learner, read_only
-from winnowkit._types import Array, Floats
+from winnowkit._types import Array, Floats, RandomState, State
+from winnowkit.kernel import compression
+from winnowkit.kernel._vectors import as_matrix, is_wide_and_sparse
 
 Kernel: TypeAlias = str | Callable[[Array, Array], Any]
 
 KERNEL_PARAMETERS = ("kernel", "gamma", "degree", "coef0")
-MOST_CELLS_PER_VALUE = 32
-ALWAYS_DENSE_WIDTH = 256
 
 
 class SupportVectorModel(Learner):
     """A learner that scores by kernel values between an example and the vectors it has kept."""
+
+    _intercept_is_free: ClassVar[bool] = True
+    """Whether `compress` may refit an intercept, if the model has one."""
 
     @property
     def support_vectors_(self) -> Any:
@@ -28,25 +34,17 @@ class SupportVectorModel(Learner):
         """
         with View(self._trained) as view:
             parts = cast(SupportSet, view.scorer).support_vectors()
-            shape = len(parts["vector_origins"]), view.scorer.n_features
-        values = parts["vectors"]
-        if values.ndim == 2:
-            return read_only(values)
-        indices, starts = parts["vector_indices"], parts["vector_starts"]
-        is_sparse = shape[1] > ALWAYS_DENSE_WIDTH and (
-            shape[0] * shape[1] > MOST_CELLS_PER_VALUE * len(values)
-        )
-        if is_sparse and find_spec("scipy"):
+            width = view.scorer.n_features
+        if is_wide_and_sparse(parts, width) and find_spec("scipy"):
             from scipy.sparse import csr_array
 
-            return csr_array((values, indices, starts), shape)
-        matrix = np.zeros(shape, values.dtype)
-        matrix[np.repeat(np.arange(shape[0]), np.diff(starts)), indices] = values
-        return read_only(matrix)
+            arrays = parts["vectors"], parts["vector_indices"], parts["vector_starts"]
+            return csr_array(arrays, (len(parts["vector_origins"]), width))
+        return read_only(as_matrix(parts, width))
 
     @property
     def support_(self) -> Array:
-        """Each stored vector's row in the batch that was given to `fit`; -1 if from a stream."""
+        """Each stored vector's row in the batch that was given to `fit`; -1 if it is not one."""
         with View(self._trained) as view:
             return read_only(cast(SupportSet, view.scorer).origins())
 
@@ -59,6 +57,86 @@ class SupportVectorModel(Learner):
     def intercept_(self) -> Floats:
         """The intercepts, one for each row of `dual_coef_`."""
         return self._coefficients()[1]
+
+    def compress(self, budget: int, *, random_state: RandomState = 0) -> Self:
+        """Return a new model with at most `budget` vectors, whose scores are close to this one's.
+
+        It needs no training data. With the RBF and polynomial kernels the new vectors are free
+        points, moved to where they serve best, and a linear kernel needs just one for each score.
+        Otherwise, and for wide sparse vectors, the most useful of the model's own are selected.
+        Coefficients are then fitted to the old scores; `compression_error_` says how well. A
+        precomputed kernel allows no fitting: the largest terms are kept, which is far coarser.
+
+        The new model has the same parameters, so if it goes on learning it grows as this one
+        would. A compressed `Forgetron` or `VotedPerceptron` only predicts.
+
+        Parameters
+        ----------
+        budget : int
+            The most vectors to keep, over all classes.
+        random_state : int, NumPy generator or None, default=0
+            Chooses where the free points start.
+
+        Examples
+        --------
+        >>> from winnowkit import KernelPerceptron
+        >>> from winnowkit.datasets import make_nonlinear
+        >>> X, y = make_nonlinear(2000)
+        >>> model = KernelPerceptron().fit(X, y)
+        >>> small = model.compress(30)
+        >>> len(small.support_vectors_) <= 30 < len(model.support_vectors_)
+        True
+        >>> small.compression_error_ < 0.05, small.score(X, model.predict(X)) > 0.99
+        (True, True)
+        """
+        _parameters.check("budget", budget)
+        _parameters.check("random_state", random_state)
+        self._check_can_compress(self._trained.settings)
+        twin = copy.copy(self)  # which no other thread is teaching
+        coefficients, intercepts = twin._coefficients_by_unit()
+        with View(twin._trained, with_state=True) as view:
+            compressed = compression.compress(
+                Gram(cast(SupportSet, view.scorer)),
+                coefficients.T,
+                intercepts,
+                int(budget),
+                refit_intercepts=self._intercept_is_free and bool(intercepts.any()),
+                rng=np.random.default_rng(_parameters.seed(random_state)),
+            )
+            state = twin._without_history(compressed.in_place_of(view.state()))
+            twin._model = twin._restored_model(state)
+        return twin
+
+    @property
+    def compression_error_(self) -> float:
+        """How far `compress` moved the scores. Only a model that it returned has this.
+
+        It is the root mean square change in the scores at the original model's support vectors,
+        as a fraction of the root mean square of those scores: 0 is exact. It is NaN where it cannot
+        be known, with a precomputed kernel. Further learning does not change it.
+        """
+        with View(self._trained) as view:
+            error = cast(SupportSet, view.scorer).compression_error
+        if error is None:
+            raise AttributeError(f"this {type(self).__name__} was not made by compress")
+        return math.nan if error == compression.UNKNOWN_ERROR else error
+
+    def _check_can_compress(self, settings: State) -> None:
+        pass
+
+    def _coefficients_by_unit(self) -> tuple[Floats, Floats]:
+        """Like `_coefficients`, in the order of the saved weights."""
+        coefficients, intercepts = self._coefficients()
+        order = np.argsort(self._trained.task.unit_order)
+        return coefficients[order], intercepts[order]
+
+    def _without_history(self, state: State) -> State:
+        """A compressed state, less whatever the learner knew about the old vectors."""
+        return state
+
+    @property
+    def _is_compressed(self) -> bool:
+        return hasattr(self, "compression_error_")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -54,6 +54,8 @@ class DualPerceptron(SupportVectorModel, MistakeDriven):
     @property
     def alpha_(self) -> Floats:
         """Each training row's total step; with more than two classes, a row of them for each."""
+        if self._is_compressed:
+            raise AttributeError("a compressed DualPerceptron has no alpha_")
         steps = np.abs(self.dual_coef_)
         alpha = np.zeros((len(steps), self._trained.n_fit_rows))
         alpha[:, self.support_] = steps

@@ -2,9 +2,12 @@
 
 from typing import ClassVar
 
+import numpy as np
+
 from winnowkit._core import ForgetronRule, Rule
 from winnowkit._parameters import FUNCTION, Allowed, one_of
 from winnowkit._training import MistakeDriven, OnlineLearner
+from winnowkit._types import State
 from winnowkit.kernel._base import KERNEL_PARAMETERS, KernelLearner
 
 
@@ -54,3 +57,14 @@ class Forgetron(KernelLearner, MistakeDriven, OnlineLearner):
             budget=self.budget,
             variant=str(self.variant),
         )
+
+    def _without_history(self, state: State) -> State:
+        n_agreements = len(state["arrival_order"]) if len(state["agreements"]) else 0
+        return {**state, "agreements": np.zeros(n_agreements)}
+
+    def _check_can_stream(self, settings: State) -> None:
+        if self._is_compressed:
+            raise ValueError(
+                "a compressed Forgetron cannot learn, since its rule needs coefficients of at most "
+                "1: teach the original, or call fit"
+            )

@@ -2,9 +2,12 @@
 
 from typing import Any, ClassVar
 
+import numpy as np
+
 from winnowkit import _parameters
 from winnowkit._core import KernelPerceptronRule, Rule
 from winnowkit._training import MistakeDriven, OnlineLearner
+from winnowkit._types import State
 from winnowkit.kernel._base import KERNEL_PARAMETERS, Kernel, KernelLearner
 
 
@@ -50,7 +53,29 @@ class VotedPerceptron(KernelLearner, MistakeDriven, OnlineLearner):
         model = self._model
         if name == "prediction" and model is not None and value != model.settings[name]:
             _parameters.check(name, value)
+            self._check_has_history("change its prediction")
             model.replace_scorer(
                 lambda scorer: scorer.predicting(str(value)), {**model.settings, name: str(value)}
             )
         super().__setattr__(name, value)
+
+    def _check_can_compress(self, settings: State) -> None:
+        if settings["prediction"] == "vote":
+            raise ValueError(
+                "a vote is not a kernel sum, so it cannot be compressed: call "
+                "set_params(prediction='average') first"
+            )
+
+    def _without_history(self, state: State) -> State:
+        log = {name: state[name][:0] for name in ("log_slots", "log_steps", "log_times")}
+        return {**state, **log, "log_starts": np.zeros_like(state["log_starts"])}
+
+    def _check_can_stream(self, settings: State) -> None:
+        self._check_has_history("learn")
+
+    def _check_has_history(self, action: str) -> None:
+        if self._is_compressed:
+            raise ValueError(
+                "a compressed VotedPerceptron has lost its past hypotheses, so it cannot "
+                f"{action}: use the original"
+            )

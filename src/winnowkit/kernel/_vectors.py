@@ -1,0 +1,38 @@
+"""Support vectors as they are saved: a dense matrix, or the three arrays of a CSR matrix."""
+
+import numpy as np
+
+from winnowkit._types import Array, State
+
+MOST_CELLS_PER_VALUE = 32
+ALWAYS_DENSE_WIDTH = 256
+
+
+def is_wide_and_sparse(saved: State, width: int) -> bool:
+    n_cells = len(saved["vector_origins"]) * width
+    return bool(
+        width > ALWAYS_DENSE_WIDTH and n_cells > MOST_CELLS_PER_VALUE * saved["vectors"].size
+    )
+
+
+def as_matrix(saved: State, width: int) -> Array:
+    values: Array = saved["vectors"]
+    if values.ndim == 2:
+        return values
+    matrix = np.zeros((len(saved["vector_origins"]), width), values.dtype)
+    matrix[_rows_of_values(saved), saved["vector_indices"]] = values
+    return matrix
+
+
+def weighted_sums(saved: State, width: int, weights: Array) -> Array:
+    """A sum of the vectors for each column of weights."""
+    values = saved["vectors"]
+    if values.ndim == 2:
+        return np.asarray(weights.T @ values)
+    rows, indices = _rows_of_values(saved), saved["vector_indices"]
+    return np.array([np.bincount(indices, column[rows] * values, width) for column in weights.T])
+
+
+def _rows_of_values(saved: State) -> Array:
+    lengths = np.diff(saved["vector_starts"])
+    return np.repeat(np.arange(len(lengths)), lengths)
