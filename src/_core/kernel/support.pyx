@@ -152,16 +152,17 @@ cdef class SupportSet(Scorer):
         return np.arange(self.vectors.n_slots)
 
     cdef dict state(self):
+        error = self.compression_error
         return {
             "gamma": self.vectors.kernel.gamma,
-            "compression_error": self.compression_error,
+            **({} if error is None else {"compression_error": error}),
             **export_vectors(self.vectors, self.saved_slots()),
             **self.table.state(),
         }
 
     cdef int restore(self, dict state, Py_ssize_t n_features, Py_ssize_t n_units) except -1:
         self.vectors.kernel.gamma = read_number(state, "gamma", 0)
-        if state.get("compression_error") is not None:
+        if "compression_error" in state:
             self.compression_error = read_number(state, "compression_error", -1)
         self.vectors.set_width(n_features)
         import_vectors(self.vectors, state)
