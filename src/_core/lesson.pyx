@@ -6,14 +6,14 @@ cimport cython
 cimport numpy as cnp
 from libc.stdint cimport uint64_t
 
-from winnowkit._core.input.batch cimport Batch
+from winnowkit._core.input.batch cimport Batch, Selection
 from winnowkit._core.input.examples cimport ExampleBatch
 from winnowkit._core.input.reader cimport Extent, Reader
-from winnowkit._core.input.row cimport Row
+from winnowkit._core.input.row cimport RawRow
 from winnowkit._core.input.tables cimport read_for_learning
 from winnowkit._core.job cimport Job
-from winnowkit._core.machine cimport prefetch
 from winnowkit._core.model cimport Model
+from winnowkit._core.run cimport Run
 from winnowkit._core.scorer cimport Workspace
 from winnowkit._core.task.answers cimport SKIPPED, Answers
 from winnowkit._core.task.labels cimport Labelled
@@ -24,7 +24,8 @@ from winnowkit._core.errors import LimitError, NotFiniteError, overflow
 cnp.import_array()
 
 cdef enum:
-    PREFETCH_ROWS = 8
+    MOST_ROWS = 256  # in a run
+    MOST_SCORES = 4096
 
 
 cdef inline uint64_t _next_random(uint64_t* state) noexcept nogil:
@@ -72,20 +73,19 @@ cdef class Lesson(Job):
         self._choose_rows(kept)
 
         self.reader = Reader(model.schema)
-        self.reader.begin()
+        self.reader.begin(True)
         self.batch = read_for_learning(X, self.reader, kept)
         _require_rows(self.batch.n_rows, n_rows)
+        self.batch.survey()
 
     cdef int _choose_rows(self, cnp.ndarray kept) except -1:
         cdef cnp.npy_bool* is_kept = <cnp.npy_bool*>cnp.PyArray_DATA(kept)
         cdef Py_ssize_t i
-        self.order_array = np.empty(kept.shape[0], np.intp)
-        self.order = <Py_ssize_t*>cnp.PyArray_DATA(self.order_array)
-        self.n_rows = 0
-        for i in range(kept.shape[0]):
+        for i in range(kept.shape[0] if getattr(self.task, "class_weight", None) else 0):
             is_kept[i] = is_kept[i] and not self.task.skips(self.answers, i)
-            self.order[self.n_rows] = i
-            self.n_rows += is_kept[i]
+        self.order_array = kept.nonzero()[0]
+        self.order = <Py_ssize_t*>cnp.PyArray_DATA(self.order_array)
+        self.n_rows = len(self.order_array)
         return 0
 
     def learn_once(self):
@@ -193,34 +193,39 @@ cdef class Lesson(Job):
         return self.model.claim()
 
     cdef int advance(self) except -1 nogil:
-        cdef Py_ssize_t i, k, count = self.model.rule.look_ahead(
+        cdef Py_ssize_t stop = self.position + self.model.rule.look_ahead(
             self.batch, self.order + self.position, self.n_rows - self.position, self.space
         )
-        cdef Row row
-        cdef double weight
-        for k in range(count):
-            if self.shuffled:
-                self._prefetch()
-            i = self.order[self.position]
-            self.space.row_number, self.space.position_in_step = i, k
-            weight = 1 if self.weights == NULL else self.weights[i]
-            self.batch.read_distinct(i, &row, self.space.read)
-            if self.model.task.n_labels < self.n_labels and (
-                self.model.task.n_labels < self.model.task.labels_needed(self.answers, i)
-            ):
-                with gil:
-                    self.model.take_labels(row, self.answers, i, weight, self.space)
-            else:
-                self.model.learn_row(&row, self.answers, i, weight, self.space)
-            self.position += 1
+        cdef Py_ssize_t most = min(MOST_ROWS, 1 + MOST_SCORES // (1 + self.n_labels))
+        self.space.position_in_step = 0
+        while self.position < stop:
+            self._learn_run(min(stop - self.position, most))
         return self.position < self.n_rows
 
-    cdef inline void _prefetch(self) noexcept nogil:
-        cdef Py_ssize_t i, last = self.n_rows - 1
-        self.batch.prefetch_position(self.order[min(self.position + 2 * PREFETCH_ROWS, last)])
-        i = self.order[min(self.position + PREFETCH_ROWS, last)]
-        self.batch.prefetch_row(i)
-        prefetch(<int*>self.answers.codes.data + i)
+    cdef int _learn_run(self, Py_ssize_t most) except -1 nogil:
+        cdef RawRow rows[MOST_ROWS]
+        cdef Run run
+        run.rows, run.numbers, run.weights = rows, self.order + self.position, self.weights
+        run.scattered, run.n_learned = self.shuffled, 0
+        cdef Py_ssize_t n_familiar = self._count_familiar(most)
+        run.count = self.batch.read_raw(
+            Selection(run.numbers, 0, max(n_familiar, 1)), rows, self.space.read
+        )
+        try:
+            if n_familiar:
+                return self.model.learn_run(&run, self.answers, self.space)
+            with gil:
+                return self.model.take_labels(&run, self.answers, self.space)
+        finally:
+            self.position += run.n_learned
+
+    cdef Py_ssize_t _count_familiar(self, Py_ssize_t most) noexcept nogil:
+        """How many of the next rows have only labels that the model knows."""
+        cdef Py_ssize_t k, n_known = self.model.task.n_labels
+        for k in range(most if n_known < self.n_labels else 0):
+            if self.model.task.labels_needed(self.answers, self.order[self.position + k]) > n_known:
+                return k
+        return most
 
 
 cdef int _require_rows(Py_ssize_t found, Py_ssize_t expected) except -1:

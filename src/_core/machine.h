@@ -13,6 +13,10 @@
 #define atomic_clear(word) __atomic_store_n(word, 0, __ATOMIC_RELEASE)
 #define atomic_read(word) __atomic_load_n(word, __ATOMIC_ACQUIRE)
 #define atomic_add(word, amount) __atomic_fetch_add(word, amount, __ATOMIC_ACQ_REL)
+static inline void prefetch(const void *address) {
+    __builtin_prefetch(address);
+    __asm__ volatile(""); /* or GCC deletes a loop that only prefetches */
+}
 #endif
 
 #if defined(_M_X64)
@@ -31,7 +35,6 @@ static inline int cpu_has(unsigned features, unsigned saved_state) {
 #define cpu_has_avx512() cpu_has(1u << 16 | 1u << 17 | 1u << 30 | 1u << 31, 0xE6)
 #elif defined(__x86_64__)
 #define IS_ARM 0
-#define prefetch __builtin_prefetch
 #define cpu_has_avx2() (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
 #define cpu_has_avx512()                                                        \
     (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") && \
@@ -40,8 +43,6 @@ static inline int cpu_has(unsigned features, unsigned saved_state) {
 #define IS_ARM 1
 #if defined(_MSC_VER)
 #define prefetch __prefetch
-#else
-#define prefetch __builtin_prefetch
 #endif
 #define cpu_has_avx2() 0
 #define cpu_has_avx512() 0

@@ -7,6 +7,7 @@ from winnowkit._core.input.schema cimport Schema
 from winnowkit._core.limits cimport Limits
 from winnowkit._core.lock cimport Lock
 from winnowkit._core.rule cimport Rule
+from winnowkit._core.run cimport Run
 from winnowkit._core.scorer cimport Workspace
 from winnowkit._core.task.answers cimport Answers
 from winnowkit._core.task.task cimport Task
@@ -33,18 +34,10 @@ cdef class Model:
     cpdef learn_one(self, x, y, weight)
 
     cdef int claim(self) except -1
-    cdef int score_row(self, Row* row, Workspace space) except -1 nogil
-    cdef int learn_row(
-        self, Row* row, Answers answers, Py_ssize_t i, double weight, Workspace space
-    ) except -1 nogil
+    cdef int learn_run(self, Run* run, Answers answers, Workspace space) except -1 nogil
     cdef int take_names(self, Reader reader, bint single_precision) except -1
     cdef int drop_names(self, Reader reader, Extent extent) except -1
-    cdef int take_labels(
-        self, Row row, Answers answers, Py_ssize_t i, double weight, Workspace space
-    ) except -1
+    cdef int take_labels(self, Run* run, Answers answers, Workspace space) except -1
     cdef int set_task(self, Task task) except -1
     cdef int _learn_read(self, const Row* row, double weight) except -1
     cdef int _claim_borrowed(self) except -1
-
-
-cdef int check_scores(const double* scores, Py_ssize_t n_units) except -1 nogil

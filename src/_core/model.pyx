@@ -12,26 +12,21 @@ learner that finds it borrowed goes on with a copy, so nobody waits long for any
 from itertools import islice
 
 cimport cython
-from libc.math cimport INFINITY, NAN, isfinite
+from libc.math cimport INFINITY, NAN
 
 from winnowkit._core.input.batch cimport check_values
+from winnowkit._core.input.row cimport RawRow
 from winnowkit._core.input.schema cimport NAMED
 from winnowkit._core.job cimport now
 from winnowkit._core.lock cimport pause
 from winnowkit._core.machine cimport atomic_read
-from winnowkit._core.scorer cimport Scorer, refuse_overflow
-from winnowkit._core.simd.dispatch cimport row_loops
+from winnowkit._core.run cimport weight_in
+from winnowkit._core.scorer cimport Scorer, check_scores
 from winnowkit._core.state cimport read_count, read_value
 
 from winnowkit._core.errors import InputTypeError, NotFiniteError, overflow
 
 cdef double BYTES_COPIED_PER_SECOND = 2e9
-
-
-cdef int check_scores(const double* scores, Py_ssize_t n_units) except -1 nogil:
-    if isfinite(scores[0]) if n_units <= 1 else row_loops.all_finite(scores, n_units):
-        return 0
-    return refuse_overflow()
 
 
 cdef inline double _checked_weight(weight) except -1:
@@ -104,7 +99,7 @@ cdef class Model:
         cdef double* scores
         self.guard.acquire()
         try:
-            self.reader.begin()
+            self.reader.begin(not self.rule.scorer.is_additive)
             self.reader.read(x, &row)
             prepared = row
             scores = self.space.scores.doubles(self.task.n_units)
@@ -127,7 +122,7 @@ cdef class Model:
             try:
                 self.answer.clear()
                 self.task.append(y, amount > 0, self.answer)
-                self.reader.begin()
+                self.reader.begin(True)
                 self.reader.read(x, &row)
                 if amount == 0 or self.task.skips(self.answer, 0):
                     check_values(&row, None)
@@ -143,16 +138,19 @@ cdef class Model:
             self.turn.release()
 
     cdef int _learn_read(self, const Row* row, double weight) except -1:
-        cdef Row prepared = row[0]
-        prepared.has_unseen = False
+        cdef RawRow raw = RawRow(row.values, row.indices, row.size, False)
+        cdef Py_ssize_t number = 0
+        cdef Run run
+        run.count, run.scattered = 1, False
+        run.rows, run.numbers, run.weights = &raw, &number, &weight
         if self.n_seen and not self.reader.has_news() and not len(self.answer.new_labels):
-            return self.learn_row(&prepared, self.answer, 0, weight, self.space)
+            return self.learn_run(&run, self.answer, self.space)
         self.take_names(self.reader, self.reader.single_precision)
         try:
             if len(self.answer.new_labels):
-                self.take_labels(prepared, self.answer, 0, weight, self.space)
+                self.take_labels(&run, self.answer, self.space)
             else:
-                self.learn_row(&prepared, self.answer, 0, weight, self.space)
+                self.learn_run(&run, self.answer, self.space)
         except BaseException:
             self.drop_names(self.reader, self.reader.known)
             raise
@@ -179,23 +177,24 @@ cdef class Model:
         self.rule.scorer = scorer
         return 0
 
-    cdef int score_row(self, Row* row, Workspace space) except -1 nogil:
-        cdef double* scores = space.scores.doubles(self.task.n_units)
-        self.rule.score(row, space, scores)
-        return check_scores(scores, self.task.n_units)
-
-    cdef int learn_row(
-        self, Row* row, Answers answers, Py_ssize_t i, double weight, Workspace space
-    ) except -1 nogil:
-        """One round of learning, for every caller. Returns whether the prediction was wrong."""
-        self.score_row(row, space)
-        cdef double* scores = <double*>space.scores.data
-        cdef double* targets = space.targets.doubles(self.task.n_units)
-        cdef bint wrong = self.task.judge(answers, i, weight, scores, targets) > 0
-        self.n_updates += self.rule.update(row, scores, targets, space)
-        self.n_mistakes += wrong
-        self.n_seen += 1
-        return wrong
+    cdef int learn_run(self, Run* run, Answers answers, Workspace space) except -1 nogil:
+        """Learn from examples whose names and labels the model has. Every caller comes here."""
+        cdef Py_ssize_t k
+        run.score_stride = self.rule.scorer.score_stride()
+        run.target_stride = max(run.score_stride, 2)
+        run.scores = space.scores.doubles(run.count * run.score_stride)
+        run.targets = space.targets.doubles(run.count * run.target_stride)
+        run.errors = space.errors.doubles(run.count)
+        run.n_learned = run.n_updates = 0
+        self.task.aim(answers, run)
+        try:
+            return self.rule.learn_run(run, space)
+        finally:
+            self.task.judge(answers, run)
+            for k in range(run.n_learned):
+                self.n_mistakes += run.errors[k] > 0
+            self.n_updates += run.n_updates
+            self.n_seen += run.n_learned
 
     cdef int take_names(self, Reader reader, bint single_precision) except -1:
         """Make room for all the features that the reader has met."""
@@ -213,28 +212,28 @@ cdef class Model:
             self.rule.scorer.resize(extent.n_features, self.task.n_units)
         return 0
 
-    cdef int take_labels(
-        self, Row row, Answers answers, Py_ssize_t i, double weight, Workspace space
-    ) except -1:
-        """Learn from a row that brings new labels. No earlier prediction could have been right."""
-        cdef Py_ssize_t n_needed = self.task.labels_needed(answers, i)
+    cdef int take_labels(self, Run* run, Answers answers, Workspace space) except -1:
+        """Learn from one row that brings new labels. No earlier prediction could have had them."""
+        cdef Py_ssize_t n_needed = self.task.labels_needed(answers, run.numbers[0])
         labels = list(islice(answers.new_labels, n_needed - self.task.n_labels))
         cdef Task earlier = self.task, task = earlier.including(labels, answers.dtype)
-        cdef bint counted
         cdef bint reversible = task.n_units == earlier.n_units and not task.moves_from(earlier)
-        cdef Row scored = row
+        cdef double* scores = space.scores.doubles(earlier.n_units)
+        cdef Row row
         if not reversible:
-            self.score_row(&scored, space)
-            self.rule.admit(&scored, weight * task.heaviest_weight(), space)
+            space.widened.widen(run.rows, &row)
+            self.rule.score(&row, space, scores)
+            check_scores(scores, earlier.n_units)
+            self.rule.admit(&row, weight_in(run, 0) * task.heaviest_weight(), space)
         self.set_task(task)
         try:
-            counted = self.learn_row(&row, answers, i, weight, space)
+            self.learn_run(run, answers, space)
         except BaseException:
             self.task = earlier if reversible else task
             raise
         for label in labels:
             del answers.new_labels[label]
-        self.n_mistakes += not counted
+        self.n_mistakes += run.errors[0] == 0
         return 0
 
     cdef int set_task(self, Task task) except -1:

@@ -1,5 +1,6 @@
-from winnowkit._core.input.batch cimport Batch
+from winnowkit._core.input.batch cimport Batch, prefetch_row
 from winnowkit._core.input.row cimport Row
+from winnowkit._core.run cimport Run
 from winnowkit._core.scorer cimport Scorer, Workspace
 
 
@@ -18,6 +19,7 @@ cdef class Rule:
     cdef Py_ssize_t look_ahead(
         self, Batch batch, const Py_ssize_t* rows, Py_ssize_t n_rows, Workspace space
     ) except -1 nogil
+    cdef int learn_run(self, Run* run, Workspace space) except -1 nogil
     cdef int score(self, Row* row, Workspace space, double* scores) except -1 nogil
     cdef int update(
         self, Row* row, const double* scores, const double* targets, Workspace space
@@ -26,3 +28,8 @@ cdef class Rule:
     cdef int assign_unit(self, Py_ssize_t unit, Py_ssize_t source, double factor) except -1
     cdef dict state(self)
     cdef int restore(self, dict state) except -1
+
+
+cdef inline void prefetch_ahead(const Run* run, Py_ssize_t k) noexcept nogil:
+    if run.scattered and k + 8 < run.count:
+        prefetch_row(run.rows + k + 8)

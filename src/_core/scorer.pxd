@@ -9,8 +9,8 @@ from winnowkit._core.memory cimport Buffer
 
 
 cdef class Workspace:
-    cdef RowStorage read, prepared
-    cdef Buffer scores, targets
+    cdef RowStorage read, widened, prepared
+    cdef Buffer scores, targets, errors
     cdef Py_ssize_t row_number  # in the batch that is being learned
     cdef Py_ssize_t position_in_step
 
@@ -18,6 +18,7 @@ cdef class Workspace:
 cdef class Scorer:
     cdef Limits limits
     cdef readonly Py_ssize_t n_features, n_units
+    cdef bint is_additive  # in the input, so repeated indices need no merging
     cdef int64_t n_borrowers
 
     cdef Workspace workspace(self)
@@ -25,6 +26,7 @@ cdef class Scorer:
     cdef int score_rows(
         self, Batch batch, Py_ssize_t start, Py_ssize_t count, Workspace space, double* scores
     ) except -1 nogil
+    cdef Scorer for_scoring(self, Batch batch)
     cdef Py_ssize_t rows_per_step(self, Batch batch) noexcept nogil
 
     cdef int set_limits(self, Limits limits) except -1
@@ -34,6 +36,7 @@ cdef class Scorer:
 
     cpdef Py_ssize_t n_bytes(self) except -1
     cdef Scorer copy(self)
+    cdef Scorer compact(self)
     cdef dict state(self)
     cdef int restore(self, dict state, Py_ssize_t n_features, Py_ssize_t n_units) except -1
 
@@ -44,3 +47,4 @@ cdef class Scorer:
 
 
 cdef int refuse_overflow() except -1 nogil
+cdef int check_scores(const double* scores, Py_ssize_t n_units) except -1 nogil

@@ -1,5 +1,9 @@
 """The part of a model that scores: a table of weights, or a set of support vectors."""
 
+from libc.math cimport isfinite
+
+from winnowkit._core.simd.dispatch cimport row_loops
+
 from winnowkit._core.errors import NotFiniteError
 
 
@@ -8,12 +12,18 @@ cdef int refuse_overflow() except -1 nogil:
         raise NotFiniteError
 
 
+cdef int check_scores(const double* scores, Py_ssize_t n_units) except -1 nogil:
+    if isfinite(scores[0]) if n_units <= 1 else row_loops.all_finite(scores, n_units):
+        return 0
+    return refuse_overflow()
+
+
 cdef class Workspace:
     """One thread's scratch space, so that scoring allocates nothing and changes nothing."""
 
     def __cinit__(self):
-        self.read, self.prepared = RowStorage(), RowStorage()
-        self.scores, self.targets = Buffer(), Buffer()
+        self.read, self.widened, self.prepared = RowStorage(), RowStorage(), RowStorage()
+        self.scores, self.targets, self.errors = Buffer(), Buffer(), Buffer()
 
 
 cdef class Scorer:
@@ -37,6 +47,11 @@ cdef class Scorer:
             batch.read_distinct(start + i, &row, space.read)
             self.score(&row, space, scores + i * self.score_stride())
         return 0
+
+    cdef Scorer for_scoring(self, Batch batch):
+        """A scorer that gives the same bits for this batch, as fast as can be."""
+        batch.survey()
+        return self
 
     cdef Py_ssize_t rows_per_step(self, Batch batch) noexcept nogil:
         """How many rows to work on between looks at the clock."""
@@ -63,6 +78,10 @@ cdef class Scorer:
 
     cdef Scorer copy(self):
         raise NotImplementedError
+
+    cdef Scorer compact(self):
+        """A copy that scores the same, without what only learning needs."""
+        return self.copy()
 
     cdef dict state(self):
         """Named values and arrays. The arrays may be views of live memory."""

@@ -9,8 +9,8 @@ from winnowkit._core.input.reader cimport Reader
 from winnowkit._core.input.tables cimport read_for_scoring
 from winnowkit._core.job cimport Job
 from winnowkit._core.machine cimport atomic_add
-from winnowkit._core.model cimport Model, check_scores
-from winnowkit._core.scorer cimport Scorer, Workspace
+from winnowkit._core.model cimport Model
+from winnowkit._core.scorer cimport Scorer, Workspace, check_scores
 from winnowkit._core.simd.dispatch cimport row_loops
 from winnowkit._core.task.task cimport Task
 
@@ -38,7 +38,7 @@ cdef class View:
         cdef Model model = self.model
         model.guard.acquire()
         try:
-            self.reader.begin()
+            self.reader.begin(not model.rule.scorer.is_additive)
             self.scorer, self.task = model.rule.scorer, model.task
             if self.wants_state:
                 self._state = {
@@ -69,6 +69,7 @@ cdef class View:
         cdef Batch batch = read_for_scoring(X, self.reader, self.model.guard)
         cdef _Progress progress = _Progress()
         progress.out = self.task.allocate(batch.n_rows, decide)
+        progress.scorer = self.scorer.for_scoring(batch)
         progress.rows_per_step = self.scorer.rows_per_step(batch)
         n_threads = max(1, min(n_threads, batch.n_rows // (4 * progress.rows_per_step)))
         workers = [_Scoring(self, batch, decide, progress) for _ in range(n_threads)]
@@ -82,6 +83,7 @@ cdef class View:
 
 @cython.final
 cdef class _Progress:
+    cdef Scorer scorer
     cdef cnp.ndarray out
     cdef Py_ssize_t rows_per_step
     cdef int64_t next_row
@@ -101,7 +103,7 @@ cdef class _Scoring(Job):
     cdef Py_ssize_t out_stride, failed_row
 
     def __init__(self, View view, Batch batch, bint decide, _Progress progress):
-        self.scorer, self.task, self.space = view.scorer, view.task, view.scorer.workspace()
+        self.scorer, self.task, self.space = progress.scorer, view.task, view.scorer.workspace()
         self.batch, self.decide, self.progress = batch, decide, progress
         self.out, self.out_stride = cnp.PyArray_BYTES(progress.out), progress.out.strides[0]
         self.failed_row = batch.n_rows

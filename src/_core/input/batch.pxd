@@ -1,27 +1,53 @@
-from winnowkit._core.input.row cimport Row
+from winnowkit._core.input.row cimport RawRow, Row
 from winnowkit._core.input.storage cimport RowStorage
+from winnowkit._core.machine cimport prefetch
+
+
+cdef struct Selection:  # of rows: by their numbers or, if that is NULL, a range
+    const Py_ssize_t* numbers
+    Py_ssize_t start, count
+
+
+cdef inline Py_ssize_t selected(Selection rows, Py_ssize_t k) noexcept nogil:
+    return rows.start + k if rows.numbers == NULL else rows.numbers[k]
 
 
 cdef class Batch:
     cdef readonly Py_ssize_t n_rows
     cdef Py_ssize_t n_values
     cdef bint single_precision
+    cdef bint is_matrix
     cdef bint has_unseen
     cdef bint has_repeats  # a sparse row may hold an index twice
     cdef list column_names  # for messages
 
     cdef int read(self, Py_ssize_t i, Row* row, RowStorage storage) except -1 nogil
     cdef int read_distinct(self, Py_ssize_t i, Row* row, RowStorage storage) except -1 nogil
-    cdef Py_ssize_t read_dense(
+    cdef int read_matrix(
         self, Py_ssize_t start, Py_ssize_t count, Row* first, RowStorage storage
     ) except -1 nogil
-    cdef void prefetch_position(self, Py_ssize_t i) noexcept nogil
-    cdef void prefetch_row(self, Py_ssize_t i) noexcept nogil
+    cdef Py_ssize_t read_raw(self, Selection rows, RawRow* out, RowStorage storage) except -1 nogil
+    cdef int survey(self) except -1
     cdef Batch for_random_access(self)
     cdef int check_row(self, Py_ssize_t i) except -1
     cdef int check_finite(self) except -1
     cdef Py_ssize_t mean_row_size(self) noexcept nogil
 
 
-cdef void prefetch_span(const char* start, Py_ssize_t n_bytes) noexcept nogil
 cdef int check_values(const Row* row, list column_names) except -1
+
+
+cdef inline void prefetch_span(const void* start, Py_ssize_t n_bytes) noexcept nogil:
+    cdef const char* line = <const char*>start
+    cdef const char* last = line + n_bytes - 1
+    while line < last:
+        prefetch(line)
+        line += 64
+    prefetch(last)
+
+
+cdef inline void prefetch_row(const RawRow* row) noexcept nogil:
+    cdef Py_ssize_t size = min(row.size, 1024)  # by then the hardware has seen the pattern
+    prefetch_span(row.values, size * (4 if row.single else 8))
+    if row.indices != NULL:
+        prefetch_span(row.indices, size * sizeof(int))

@@ -4,14 +4,11 @@ from libc.math cimport isfinite, isnan
 
 from winnowkit._core.input.row cimport feature_at
 from winnowkit._core.job cimport Job
-from winnowkit._core.machine cimport prefetch
 from winnowkit._core.simd.dispatch cimport row_loops
 
 from winnowkit._core.errors import at_row
 
 cdef enum:
-    CACHE_LINE = 64
-    MOST_PREFETCHED = 4096  # by then the hardware has seen the pattern
     VALUES_PER_CHECK = 1 << 16
 
 
@@ -25,20 +22,29 @@ cdef class Batch:
         self.read(i, row, storage)
         return storage.merge_repeats(row) if self.has_repeats else 0
 
-    cdef Py_ssize_t read_dense(
+    cdef int read_matrix(
         self, Py_ssize_t start, Py_ssize_t count, Row* first, RowStorage storage
     ) except -1 nogil:
-        """Read up to `count` rows that follow `first` in memory, and share its indices.
+        """If `is_matrix`: read rows that follow `first` in memory, and share its indices."""
+        with gil:
+            raise NotImplementedError
 
-        Returns how many, which is 0 if the batch is not a matrix.
+    cdef Py_ssize_t read_raw(self, Selection rows, RawRow* out, RowStorage storage) except -1 nogil:
+        """Read at least the first of these rows, and return how many.
+
+        Learners select by number, and get no repeated index. A range is read as it is.
         """
-        return 0
+        cdef Row row
+        if rows.numbers == NULL:
+            self.read(rows.start, &row, storage)
+        else:
+            self.read_distinct(rows.numbers[0], &row, storage)
+        out[0] = RawRow(row.values, row.indices, row.size, False)
+        return 1
 
-    cdef void prefetch_position(self, Py_ssize_t i) noexcept nogil:
-        """Fetch whatever says where row i is."""
-
-    cdef void prefetch_row(self, Py_ssize_t i) noexcept nogil:
-        pass
+    cdef int survey(self) except -1:
+        """Check all indices, and return whether any may repeat. Until then, each read checks."""
+        return False
 
     cdef Batch for_random_access(self):
         return self
@@ -79,14 +85,6 @@ cdef class _FiniteCheck(Job):
                 with gil:
                     self.batch.check_row(i)
         return self.position < self.batch.n_rows
-
-
-cdef void prefetch_span(const char* start, Py_ssize_t n_bytes) noexcept nogil:
-    cdef const char* last = start + min(n_bytes, MOST_PREFETCHED) - 1
-    while start < last:
-        prefetch(start)
-        start += CACHE_LINE
-    prefetch(last)
 
 
 cdef int check_values(const Row* row, list column_names) except -1:

@@ -36,6 +36,13 @@ cdef inline int element_of(cnp.ndarray array) noexcept:
     return Element.BOOL if code == cnp.NPY_BOOL else -1
 
 
+cdef inline bint is_raw(const Strided* source) noexcept nogil:
+    """Whether a RawRow can point at its rows."""
+    if source.element == Element.FLOAT32:
+        return source.column_stride == sizeof(float)
+    return source.element == Element.FLOAT64 and source.column_stride == sizeof(double)
+
+
 cdef inline const double* as_doubles(const Strided* source, RowStorage storage) except NULL nogil:
     """The matrix as C-ordered float64: in place if it is that already."""
     if source.element == Element.FLOAT64 and source.column_stride == sizeof(double):

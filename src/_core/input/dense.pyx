@@ -5,12 +5,16 @@ import numpy as np
 cimport cython
 cimport numpy as cnp
 
-from winnowkit._core.input.batch cimport prefetch_span
-from winnowkit._core.input.row cimport Row
+from winnowkit._core.input.batch cimport Selection, prefetch_span, selected
+from winnowkit._core.input.row cimport RawRow, Row
 
 from winnowkit._core.errors import InputTypeError
 
 cnp.import_array()
+
+cdef enum:  # for rows that have to be converted
+    VALUES_IN_CACHE = 2048
+    FEWEST_ROWS = 16
 
 
 cdef cnp.ndarray as_numbers(array):
@@ -44,12 +48,13 @@ cdef class DenseBatch(Batch):
         if indices is not None:
             self.index_data = <const int*>cnp.PyArray_DATA(indices)
         self.n_rows, self.n_values = self.matrix.n_rows, cnp.PyArray_SIZE(self.array)
+        self.is_matrix = True
         self.single_precision = self.matrix.element == Element.FLOAT32
 
     cdef int read(self, Py_ssize_t i, Row* row, RowStorage storage) except -1 nogil:
-        return self.read_dense(i, 1, row, storage)
+        return self.read_matrix(i, 1, row, storage)
 
-    cdef Py_ssize_t read_dense(
+    cdef int read_matrix(
         self, Py_ssize_t start, Py_ssize_t count, Row* first, RowStorage storage
     ) except -1 nogil:
         cdef Strided block = self.matrix
@@ -58,14 +63,36 @@ cdef class DenseBatch(Batch):
         first[0] = Row(
             as_doubles(&block, storage), self.index_data, block.n_columns, self.has_unseen
         )
-        return count
+        if count > 1 and block.row_stride == block.n_columns * block.column_stride:
+            prefetch_span(block.data + count * block.row_stride, count * block.row_stride)
+        return 0
 
-    cdef void prefetch_row(self, Py_ssize_t i) noexcept nogil:
-        if 0 < self.matrix.column_stride <= 8:
-            prefetch_span(
-                self.matrix.data + i * self.matrix.row_stride,
-                self.matrix.n_columns * self.matrix.column_stride,
-            )
+    cdef Py_ssize_t read_raw(self, Selection rows, RawRow* out, RowStorage storage) except -1 nogil:
+        cdef Py_ssize_t k, width = self.matrix.n_columns, stride = self.matrix.row_stride
+        cdef Strided block = self.matrix
+        if is_raw(&self.matrix):
+            for k in range(rows.count):
+                out[k] = RawRow(
+                    block.data + selected(rows, k) * stride, self.index_data, width,
+                    self.single_precision,
+                )
+            return rows.count
+
+        cdef Py_ssize_t count = min(rows.count, max(VALUES_IN_CACHE // width, FEWEST_ROWS))
+        cdef double* values = storage.values.doubles(count * width)
+        cdef bint in_order = True
+        for k in range(count):
+            out[k] = RawRow(values + k * width, self.index_data, width, False)
+            in_order &= selected(rows, k) == selected(rows, 0) + k
+        block.n_rows = count if in_order else 1
+        for k in range(1 if in_order else count):
+            if k + 4 < rows.count and 0 < block.column_stride <= 8:
+                prefetch_span(
+                    self.matrix.data + selected(rows, k + 4) * stride, width * block.column_stride
+                )
+            block.data = self.matrix.data + selected(rows, k) * stride
+            row_loops.widen(&block, values + k * width)
+        return count
 
     cdef Batch for_random_access(self):
         if abs(self.matrix.column_stride) <= abs(self.matrix.row_stride):

@@ -3,9 +3,9 @@
 cimport cython
 from libc.string cimport memcpy
 
-from winnowkit._core.input.batch cimport prefetch_span
+from winnowkit._core.input.batch cimport Selection, selected
+from winnowkit._core.input.row cimport RawRow
 from winnowkit._core.input.storage cimport RowStorage
-from winnowkit._core.machine cimport prefetch
 
 
 @cython.final
@@ -34,11 +34,10 @@ cdef class ExampleBatch(Batch):
             row.indices, row.has_unseen = <int*>self.indices.data + span.start, self.has_unseen
         return 0
 
-    cdef void prefetch_position(self, Py_ssize_t i) noexcept nogil:
-        prefetch(<Span*>self.spans.data + i)
-
-    cdef void prefetch_row(self, Py_ssize_t i) noexcept nogil:
-        cdef Span* span = <Span*>self.spans.data + i
-        prefetch_span(<char*>(<double*>self.values.data + span.start), span.size * sizeof(double))
-        if not span.dense:
-            prefetch_span(<char*>(<int*>self.indices.data + span.start), span.size * sizeof(int))
+    cdef Py_ssize_t read_raw(self, Selection rows, RawRow* out, RowStorage storage) except -1 nogil:
+        cdef Py_ssize_t k
+        cdef Row row
+        for k in range(rows.count):
+            self.read(selected(rows, k), &row, storage)
+            out[k] = RawRow(row.values, row.indices, row.size, False)
+        return rows.count

@@ -18,10 +18,11 @@ cdef class Reader:
     cdef dict new_names  # each with the index it would get
     cdef dict new_fields
     cdef tuple old_columns, new_columns  # None unless a frame brought new columns
+    cdef bint merges_sparse  # adds up the repeated indices of a SciPy row
     cdef bint single_precision  # of the last example
     cdef object source  # keeps alive what the last row points into
 
-    cdef int begin(self) except -1
+    cdef int begin(self, bint merges_sparse) except -1
     cdef int read(self, x, Row* row) except -1
     cdef Extent extent(self) noexcept
     cdef int forget_since(self, Extent extent) except -1

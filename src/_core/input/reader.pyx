@@ -21,7 +21,7 @@ from winnowkit._core.input.batch cimport check_values
 from winnowkit._core.input.dense cimport as_doubles, as_numbers, element_of
 from winnowkit._core.input.schema cimport NAMED, POSITIONAL, UNDECIDED
 from winnowkit._core.input.sparse cimport SparseBatch, is_sparse
-from winnowkit._core.input.vocabulary cimport CATEGORY_FIELD, UNKNOWN
+from winnowkit._core.input.vocabulary cimport CATEGORY_FIELD, UNKNOWN, known_hash
 from winnowkit._core.simd.dispatch cimport row_loops
 from winnowkit._core.simd.loops cimport Element, Strided
 
@@ -68,8 +68,9 @@ cdef class Reader:
         self.schema, self.storage = schema, RowStorage()
         self.new_names, self.new_fields = {}, {}
 
-    cdef int begin(self) except -1:
+    cdef int begin(self, bint merges_sparse) except -1:
         """Forget all new names, and take the schema as it stands to be what is known."""
+        self.merges_sparse = merges_sparse
         if self.has_news():
             self.new_names.clear()
             self.new_fields.clear()
@@ -180,7 +181,8 @@ cdef class Reader:
         self.schema.accept_array(shape[len(shape) - 1])
         cdef SparseBatch batch = SparseBatch(x, self.schema.array_indices)
         self.source, self.single_precision = batch, batch.single_precision
-        return batch.read_distinct(0, row, self.storage)
+        batch.read(0, row, self.storage)
+        return self.storage.merge_repeats(row) if self.merges_sparse and batch.survey() else 0
 
     cdef int _read_dict(self, dict x, Row* row) except -1:
         if self.schema.kind == POSITIONAL:
@@ -196,7 +198,9 @@ cdef class Reader:
         cdef bint has_categories = False
         with cython.critical_section(x):
             while count < size and PyDict_Next(x, &position, &key, &item):
-                index = self.schema.vocabulary.find_identical(key) if is_text(key) else UNKNOWN
+                index = UNKNOWN
+                if is_text(key):
+                    index = self.schema.vocabulary.find_hashed(key, known_hash(key))
                 if is_float(item) and 0 <= index < n_known:
                     indices[count], values[count] = index, PyFloat_AS_DOUBLE(<object>item)
                 else:

@@ -8,3 +8,11 @@ cdef struct Row:
 
 cdef inline Py_ssize_t feature_at(const Row* row, Py_ssize_t position) noexcept nogil:
     return position if row.indices == NULL else row.indices[position]
+
+
+cdef struct RawRow:
+    # A row that may still be float32. A dot product reads it as it is, at the speed of memory.
+    const void* values
+    const int* indices
+    Py_ssize_t size
+    bint single

@@ -15,10 +15,12 @@ cdef class SparseBatch(Batch):
     cdef Strided values
     cdef Integers indices, starts
     cdef Py_ssize_t width
+    cdef bint surveyed, in_place
     cdef const int* column_features  # NULL for 0, 1, 2, ...
 
     cdef int _attach(self, matrix, Py_ssize_t n_rows, Py_ssize_t width) except -1
-    cdef int _validate(self, Py_ssize_t n_stored) except -1
+    cdef int _check_starts(self, Py_ssize_t n_stored) except -1
+    cdef Py_ssize_t _check_indices(self, Py_ssize_t first_row, Py_ssize_t stop_row) except -1 nogil
     cdef int _report_bad_index(self) except -1
 
 

@@ -6,15 +6,16 @@ cimport cython
 cimport numpy as cnp
 from libc.stdint cimport int32_t, int64_t
 
-from winnowkit._core.input.batch cimport prefetch_span
-from winnowkit._core.input.dense cimport as_doubles, as_numbers, element_of
-from winnowkit._core.input.row cimport Row
+from winnowkit._core.input.batch cimport Selection, selected
+from winnowkit._core.input.dense cimport as_doubles, as_numbers, element_of, is_raw
+from winnowkit._core.input.row cimport RawRow, Row
 from winnowkit._core.input.storage cimport RowStorage
-from winnowkit._core.machine cimport prefetch
 from winnowkit._core.simd.dispatch cimport row_loops
 from winnowkit._core.simd.loops cimport Element, IndexSurvey
 
 cnp.import_array()
+
+cdef Py_ssize_t VALUES_PER_PIECE = 4096
 
 
 cdef inline int64_t _at(Integers integers, Py_ssize_t i) noexcept nogil:
@@ -41,16 +42,18 @@ cdef class SparseBatch(Batch):
             # SciPy trusts the indices that it converts, so they are checked first.
             try:
                 self._attach(matrix, width, n_rows)
+                self.survey()
             except ValueError:
                 raise ValueError("the CSC matrix has an index out of range") from None
         self._attach(matrix if layout == "csr" else matrix.tocsr(), n_rows, width)
-        if self.has_repeats and self.values.element not in (Element.FLOAT64, Element.FLOAT32):
+        if self.values.element not in (Element.FLOAT64, Element.FLOAT32) and self.survey():
             # Repeated Booleans and small integers do not add up as floats do.
             matrix = matrix.tocsr(copy=True)
             matrix.sum_duplicates()
             self._attach(matrix, n_rows, width)
+        self.in_place = is_raw(&self.values) and self.indices.itemsize == 4
         if column_features is not None:
-            self.arrays += (column_features,)
+            self.arrays, self.in_place = (*self.arrays, column_features), False
             self.column_features = <const int*>cnp.PyArray_DATA(column_features)
 
     cdef int _attach(self, matrix, Py_ssize_t n_rows, Py_ssize_t width) except -1:
@@ -66,27 +69,51 @@ cdef class SparseBatch(Batch):
         self.starts = Integers(cnp.PyArray_BYTES(starts), cnp.PyArray_ITEMSIZE(starts))
         self.n_rows, self.width, self.n_values = n_rows, width, _at(self.starts, n_rows)
         self.single_precision = self.values.element == Element.FLOAT32
-        return self._validate(min(values.shape[0], indices.shape[0]))
+        self.surveyed, self.has_repeats = False, True
+        return self._check_starts(min(values.shape[0], indices.shape[0]))
 
-    cdef int _validate(self, Py_ssize_t n_stored) except -1:
-        cdef Py_ssize_t i, start = 0, stop, n_descents_between_rows = 0
-        if _at(self.starts, 0) != 0:
+    cdef int _check_starts(self, Py_ssize_t n_stored) except -1:
+        cdef Integers starts = self.starts
+        cdef Py_ssize_t i
+        if _at(starts, 0) != 0:
             raise ValueError("row 0: the sparse matrix's indptr does not start at 0")
         for i in range(self.n_rows):
-            stop = _at(self.starts, i + 1)
-            if not start <= stop <= n_stored:
+            if not _at(starts, i) <= _at(starts, i + 1) <= n_stored:
                 raise ValueError(f"row {i}: the sparse matrix's indptr is out of range")
-            if 0 < start < stop:
-                n_descents_between_rows += _at(self.indices, start) <= _at(self.indices, start - 1)
-            start = stop
+        return 0
+
+    cdef int survey(self) except -1:
+        if self.surveyed:
+            return self.has_repeats
+        cdef Integers starts = self.starts, indices = self.indices
+        cdef Py_ssize_t i, start, first = 0, n_descents = 0
+        # In pieces, so that the second look at the indices finds them in cache.
+        for i in range(self.n_rows):
+            start = _at(starts, i + 1)
+            if start - _at(starts, first) > VALUES_PER_PIECE or i + 1 == self.n_rows:
+                n_descents += self._check_indices(first, i + 1)
+                for first in range(first + 1, i + 1):
+                    start = _at(starts, first)
+                    if _at(starts, first - 1) < start < _at(starts, i + 1):
+                        n_descents -= _at(indices, start) <= _at(indices, start - 1)
+                first = i + 1
+        self.surveyed, self.has_repeats = True, n_descents > 0
+        return self.has_repeats
+
+    cdef Py_ssize_t _check_indices(self, Py_ssize_t first_row, Py_ssize_t stop_row) except -1 nogil:
+        """Returns the number of indices that are not above the one before."""
+        cdef Py_ssize_t start = _at(self.starts, first_row), itemsize = self.indices.itemsize
         cdef IndexSurvey survey = row_loops.survey(
-            self.indices.data, self.indices.itemsize == 8, self.n_values, self.width
+            self.indices.data + start * itemsize, itemsize == 8,
+            _at(self.starts, stop_row) - start, self.width,
         )
-        self.has_repeats = survey.n_descents != n_descents_between_rows
-        return 0 if survey.in_range else self._report_bad_index()
+        if not survey.in_range:
+            with gil:
+                self._report_bad_index()
+        return survey.n_descents
 
     cdef int _report_bad_index(self) except -1:
-        _, indices, starts = self.arrays
+        indices, starts = self.arrays[1:3]
         position = np.flatnonzero((indices < 0) | (indices >= self.width))[0]
         row = np.searchsorted(starts, position, side="right") - 1
         raise ValueError(
@@ -96,6 +123,8 @@ cdef class SparseBatch(Batch):
     cdef int read(self, Py_ssize_t i, Row* row, RowStorage storage) except -1 nogil:
         cdef Py_ssize_t j, start = _at(self.starts, i), size = _at(self.starts, i + 1) - start
         cdef Strided values = self.values
+        if not self.surveyed:
+            self._check_indices(i, i + 1)
         values.data += start * values.column_stride
         values.n_columns = size
         row[0] = Row(
@@ -112,11 +141,18 @@ cdef class SparseBatch(Batch):
         row.indices = indices
         return 0
 
-    cdef void prefetch_position(self, Py_ssize_t i) noexcept nogil:
-        prefetch(self.starts.data + i * self.starts.itemsize)
-
-    cdef void prefetch_row(self, Py_ssize_t i) noexcept nogil:
-        cdef Py_ssize_t start = _at(self.starts, i), size = _at(self.starts, i + 1) - start
-        cdef Py_ssize_t stride = self.values.column_stride, itemsize = self.indices.itemsize
-        prefetch_span(self.indices.data + start * itemsize, size * itemsize)
-        prefetch_span(self.values.data + start * stride, size * stride)
+    cdef Py_ssize_t read_raw(self, Selection rows, RawRow* out, RowStorage storage) except -1 nogil:
+        cdef Py_ssize_t k, start, size, stride = self.values.column_stride
+        cdef Integers starts = self.starts
+        cdef const char* values = self.values.data
+        cdef const int* indices = <const int*>self.indices.data
+        cdef bint single = self.single_precision
+        if not self.in_place or (self.has_repeats and rows.numbers != NULL):
+            return Batch.read_raw(self, rows, out, storage)
+        if not self.surveyed:
+            self._check_indices(rows.start, rows.start + rows.count)
+        for k in range(rows.count):
+            start = _at(starts, selected(rows, k))
+            size = _at(starts, selected(rows, k) + 1) - start
+            out[k] = RawRow(values + start * stride, indices + start, size, single)
+        return rows.count

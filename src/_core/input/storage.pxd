@@ -1,6 +1,6 @@
 cimport cython
 
-from winnowkit._core.input.row cimport Row
+from winnowkit._core.input.row cimport RawRow, Row
 from winnowkit._core.memory cimport Buffer
 
 
@@ -8,4 +8,5 @@ from winnowkit._core.memory cimport Buffer
 cdef class RowStorage:
     cdef Buffer values, indices, slots
 
+    cdef int widen(self, const RawRow* raw, Row* row) except -1 nogil
     cdef int merge_repeats(self, Row* row) except -1 nogil

@@ -4,11 +4,24 @@ cimport cython
 from libc.stdint cimport uint32_t
 from libc.string cimport memset
 
+from winnowkit._core.simd.dispatch cimport row_loops
+from winnowkit._core.simd.loops cimport Element, Strided
+
 
 @cython.final
 cdef class RowStorage:
     def __cinit__(self):
         self.values, self.indices, self.slots = Buffer(), Buffer(), Buffer()
+
+    cdef int widen(self, const RawRow* raw, Row* row) except -1 nogil:
+        cdef Strided source
+        row.values, row.indices, row.size = <const double*>raw.values, raw.indices, raw.size
+        row.has_unseen = False
+        if raw.single:
+            source = Strided(<const char*>raw.values, Element.FLOAT32, 1, raw.size, 0, 4)
+            row.values = self.values.doubles(raw.size)
+            row_loops.widen(&source, <double*>row.values)
+        return 0
 
     cdef int merge_repeats(self, Row* row) except -1 nogil:
         """Move a sparse row here, adding up the values of each repeated index."""

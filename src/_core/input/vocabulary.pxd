@@ -7,8 +7,16 @@ cdef extern from "Python.h":
     """
     /* A string that has been a dict key already knows its hash. */
     #define known_hash(text) (((PyASCIIObject *)(text))->hash)
+
+    static inline int same_text(PyObject *a, PyObject *b) {
+        Py_ssize_t length = PyUnicode_GET_LENGTH(a), kind = PyUnicode_KIND(a);
+        return PyUnicode_CheckExact(b) && length == PyUnicode_GET_LENGTH(b) &&
+               kind == PyUnicode_KIND(b) &&
+               memcmp(PyUnicode_DATA(a), PyUnicode_DATA(b), length * kind) == 0;
+    }
     """
     Py_hash_t known_hash(PyObject* text)
+    bint same_text(PyObject* text, PyObject* other)
 
 
 cdef enum:
@@ -42,7 +50,13 @@ cdef class Vocabulary:
     cdef void _insert(self, Entry entry) noexcept
     cdef void _remove(self, PyObject* name, uint32_t code) noexcept
 
-    cdef inline int find_identical(self, PyObject* text) noexcept:
-        """A shortcut for the very string object that was learned. UNKNOWN means: use `find`."""
-        cdef Entry* entry = &self.entries[spread(known_hash(text)) & self.mask]
-        return entry.index if entry.name == text else UNKNOWN
+    cdef inline int find_hashed(self, PyObject* text, Py_hash_t text_hash) noexcept:
+        """`find` for an exact `str`."""
+        cdef uint32_t code = spread(text_hash), slot = code & self.mask
+        cdef Entry* entry = &self.entries[slot]
+        while entry.name != NULL:
+            if entry.name == text or (entry.hash == code and same_text(text, entry.name)):
+                return entry.index
+            slot = (slot + 1) & self.mask
+            entry = &self.entries[slot]
+        return UNKNOWN

@@ -7,25 +7,11 @@ its two halves, so that a category is found without building its name.
 
 cimport cython
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
-from cpython.unicode cimport (
-    PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND, PyUnicode_Tailmatch,
-)
-from libc.string cimport memcmp
+from cpython.unicode cimport PyUnicode_Tailmatch
 
 cdef enum:
-    SLOTS_PER_ENTRY = 3  # at least; a collision costs a mispredicted branch
+    SLOTS_PER_ENTRY = 4  # at least; a collision costs a mispredicted branch
     FEWEST_SLOTS = 1024
-
-
-cdef inline bint _same_name(a, b) except -1:
-    if type(a) is not str or type(b) is not str:
-        return a == b
-    cdef Py_ssize_t length = PyUnicode_GET_LENGTH(a)
-    return (
-        length == PyUnicode_GET_LENGTH(b)
-        and PyUnicode_KIND(a) == PyUnicode_KIND(b)
-        and memcmp(PyUnicode_DATA(a), PyUnicode_DATA(b), length * PyUnicode_KIND(a)) == 0
-    )
 
 
 cdef inline bint _names_category(name, str field, str value) except -1:
@@ -65,12 +51,12 @@ cdef class Vocabulary:
 
     cdef int find(self, name) except -3:
         """The name's index, CATEGORY_FIELD or UNKNOWN."""
+        if type(name) is str:
+            return self.find_hashed(<PyObject*>name, hash(name))
         cdef uint32_t code = spread(hash(name)), slot = code & self.mask
         cdef Entry* entry = &self.entries[slot]
         while entry.name != NULL:
-            if entry.name == <PyObject*>name or (
-                entry.hash == code and _same_name(<object>entry.name, name)
-            ):
+            if entry.hash == code and <object>entry.name == name:
                 return entry.index
             slot = (slot + 1) & self.mask
             entry = &self.entries[slot]

@@ -99,6 +99,7 @@ cdef class PanelStore(Store):
         cdef Vector vector
         cdef Sums job
         job.table = Weights(self._column(kernel, block.first_slot), NULL, 0)
+        job.features_index_queries = False
         job.table_stride = job.out_stride = _panel_slots(kernel)
         job.n_columns, job.query_stride, job.out = block.n_slots, queries.width, sums
 

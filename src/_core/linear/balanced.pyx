@@ -22,11 +22,11 @@ cdef double LARGEST_EXPONENT = log2(LARGEST_WEIGHT)
 cdef class BalancedRule(LinearRule):
     cdef double log_alpha
     cdef double peak_exponent  # no |z| is above it, which spares most overflow checks
-    cdef Buffer gathered
+    cdef Buffer scratch
 
     def __init__(self, *, double alpha, bint average, **options):
         super().__init__(WeightTable(average, balanced=True), **options)
-        self.log_alpha, self.gathered = log2(alpha), Buffer()
+        self.log_alpha, self.scratch = log2(alpha), Buffer()
 
     cdef int restore(self, dict state) except -1:
         exponents = self.scorer.state()["exponents"]
@@ -37,22 +37,13 @@ cdef class BalancedRule(LinearRule):
         self, WeightTable table, const Row* row, Py_ssize_t unit, double step
     ) except -1 nogil:
         """z += y * x * log2(alpha), and then w = 2 ** z - 2 ** -z"""
-        cdef double* gathered = self.gathered.doubles(row.size)
-        cdef double rate = step * self.log_alpha, peak = self.peak_exponent
-        cdef double age = table.total_age_weight
-        cdef Py_ssize_t j, cell, stride = table.stride
-        for j in range(row.size):
-            cell = feature_at(row, j) * stride + unit
-            gathered[j] = table.exponents[cell] + rate * row.values[j]
-            table.exponents[cell] = gathered[j]
-            if fabs(gathered[j]) > peak:
-                peak = self.peak_exponent = fabs(gathered[j])
-        row_loops.balance(gathered, row.size, gathered)
-        for j in range(row.size):
-            cell = feature_at(row, j) * stride + unit
-            if table.lags != NULL:
-                table.lags[cell] += age * (gathered[j] - table.weights[cell])
-            table.weights[cell] = gathered[j]
+        row_loops.add_scaled(table.exponents + unit, table.stride, row, step * self.log_alpha)
+        cdef double* lags = table.lags + unit if table.lags != NULL else table.lags
+        cdef double peak = row_loops.rebalance(
+            table.exponents + unit, table.weights + unit, lags, table.stride, row,
+            table.total_age_weight, self.scratch.doubles(row.size),
+        )
+        self.peak_exponent = max(self.peak_exponent, peak)
         return True
 
     cdef bint overflows(

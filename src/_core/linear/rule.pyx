@@ -1,15 +1,35 @@
 """What all linear learners share: which units to update, by how much, and whether it is safe."""
 
-from libc.math cimport INFINITY, hypot, isfinite, sqrt
+cimport cython
+from libc.math cimport INFINITY, copysign, hypot, isfinite, sqrt
 
-from winnowkit._core.linear.table cimport CONSTANT
-from winnowkit._core.scorer cimport Workspace, refuse_overflow
+from winnowkit._core.linear.table cimport CONSTANT, weight_at
+from winnowkit._core.rule cimport prefetch_ahead
+from winnowkit._core.scorer cimport refuse_overflow
 from winnowkit._core.simd.dispatch cimport row_loops
+from winnowkit._core.simd.loops cimport Dots, Weights
 
 cdef double SMALLEST_NORM = 1e-240  # a row to be normalised counts as zero below this
 cdef double ONE = 1
 cdef int CONSTANT_INDEX = CONSTANT
 cdef Row CONSTANT_ROW = Row(&ONE, &CONSTANT_INDEX, 1, False)
+
+
+cdef inline bint _is_due(LinearRule rule, double y, double score, double margin) noexcept nogil:
+    cdef double agreement = copysign(1, y) * score
+    if agreement > margin or y == 0:
+        return False
+    return agreement < margin or y > 0 or not rule.ties_are_negative
+
+
+cdef double _careful_norm(const RawRow* row, double norm) except -1 nogil:
+    """For a row whose squares are out of range."""
+    cdef Py_ssize_t j
+    for j in range(row.size):
+        norm = hypot(
+            norm, (<const float*>row.values)[j] if row.single else (<const double*>row.values)[j]
+        )
+    return norm if isfinite(norm) else refuse_overflow()
 
 
 cdef class LinearRule(Rule):
@@ -37,6 +57,48 @@ cdef class LinearRule(Rule):
         with gil:
             raise NotImplementedError
 
+    cdef int learn_run(self, Run* run, Workspace space) except -1 nogil:
+        if (<WeightTable>self.scorer).stride > 1 or self.scorer.n_units == 0:
+            return Rule.learn_run(self, run, space)
+        return self._learn_one_unit(<WeightTable>self.scorer, run, space)
+
+    cdef int _learn_one_unit(self, WeightTable table, Run* run, Workspace space) except -1 nogil:
+        """With one unit a round takes nanoseconds, so each row is read once and in place."""
+        cdef const RawRow* raw
+        cdef RawRow binarized
+        cdef Row row
+        cdef Weights weights
+        cdef Dots dots
+        cdef double margin = self.margin
+        cdef const double* target
+        cdef Py_ssize_t k
+        cdef int unit = 0
+        for k in range(run.count):
+            prefetch_ahead(run, k)
+            raw, target = run.rows + k, run.targets + k * run.target_stride
+            weights = table.view(False)
+            if table.binarizes:
+                space.widened.widen(raw, &row)
+                table.prepare(&row, space)
+                binarized = RawRow(row.values, row.indices, row.size, False)
+                raw = &binarized
+            row_loops.measure(&weights, raw, &dots)
+            run.scores[k] = dots.served + weight_at(&weights, CONSTANT)
+            if not isfinite(run.scores[k]):
+                refuse_overflow()
+
+            if self.normalize:
+                margin = self.margin * self._norm_from(dots.squared_norm, raw)
+            if _is_due(self, target[0], dots.latest + table.weights[CONSTANT], margin):
+                space.widened.widen(raw, &row)
+                run.n_updates += self._update_units(
+                    &row, target, &unit, 1, self._norm_from(dots.squared_norm, raw)
+                )
+            if self.averages:
+                table.end_round(self.age_growth)
+            run.n_learned += 1
+        return 0
+
     cdef int update(
         self, Row* row, const double* scores, const double* targets, Workspace space
     ) except -1 nogil:
@@ -49,35 +111,27 @@ cdef class LinearRule(Rule):
         cdef double norm = self._norm(row) if self.normalize else 1
         cdef double margin = self.margin * norm
         cdef int* due = self.due_units.ints(n_units)
-        cdef bint clears_margin
         for unit in range(n_units):
-            # Without branches, which a stream's labels would make unpredictable.
-            clears_margin = (
-                ((targets[unit] > 0) & (scores[unit] > margin))
-                | ((targets[unit] < 0) & (scores[unit] < -margin))
-                | ((targets[unit] < 0) & (scores[unit] == -margin) & self.ties_are_negative)
-                | (targets[unit] == 0)
-            )
             due[n_due] = unit
-            n_due += not clears_margin
-
-        cdef bint changed = False
-        if n_due:
-            norm = norm if self.normalize else self._norm(row)
-            changed = self._update_units(row, targets, due, n_due, norm)
+            n_due += _is_due(self, targets[unit], scores[unit], margin)
+        cdef bint changed = n_due and self._update_units(
+            row, targets, due, n_due, norm if self.normalize else self._norm(row)
+        )
         if self.averages:
             (<WeightTable>self.scorer).end_round(self.age_growth)
         return changed
 
     cdef double _norm(self, const Row* row) except -1 nogil:
-        cdef double squared = row_loops.squared_norm(row.values, row.size) + self.fit_intercept
+        cdef RawRow raw = RawRow(row.values, row.indices, row.size, False)
+        return self._norm_from(row_loops.squared_norm(row.values, row.size), &raw)
+
+    @cython.final
+    cdef inline double _norm_from(self, double squared, const RawRow* row) except -1 nogil:
+        """The length of the row with its constant feature, given the sum of its squares."""
+        squared += self.fit_intercept
         if 1e-280 < squared < INFINITY:
             return sqrt(squared)
-        cdef double norm = self.fit_intercept  # the squares are out of range, but it may not be
-        cdef Py_ssize_t j
-        for j in range(row.size):
-            norm = hypot(norm, row.values[j])
-        return norm if isfinite(norm) else refuse_overflow()
+        return _careful_norm(row, self.fit_intercept)
 
     cdef int _update_units(
         self, const Row* row, const double* targets, const int* units, int n_units, double norm

@@ -3,6 +3,7 @@ cimport numpy as cnp
 
 from winnowkit._core.input.row cimport Row
 from winnowkit._core.scorer cimport Scorer, Workspace
+from winnowkit._core.simd.loops cimport Weights
 
 
 cdef enum:
@@ -36,6 +37,21 @@ cdef class WeightTable(Scorer):
     cdef Py_ssize_t _bytes_for(self, Py_ssize_t capacity, Py_ssize_t stride) except -1
     cdef int _reallocate(self, Py_ssize_t capacity, Py_ssize_t stride) except -1
     cdef object _cells(self)
+    cdef int _write_served(self, out, bint latest) except -1
+    cdef WeightTable _without_cells(self, tuple plane_names)
 
     cdef inline double at(self, Py_ssize_t feature, Py_ssize_t unit) noexcept nogil:
         return self.weights[feature * self.stride + unit] * self.scale
+
+    cdef inline Weights view(self, bint latest) noexcept nogil:
+        """The average if there is one, unless asked for the `latest` weights."""
+        if self.lags == NULL or latest or self.total_age_weight == 0:
+            return Weights(self.weights, NULL, 0)
+        return Weights(self.weights, self.lags, 1 / self.total_age_weight)
+
+
+cdef inline double weight_at(const Weights* table, Py_ssize_t cell) noexcept nogil:
+    cdef double latest = (<const double*>table.latest)[cell]
+    if table.lag == NULL:
+        return latest
+    return latest - (<const double*>table.lag)[cell] * table.lag_scale

@@ -15,11 +15,11 @@ cimport cython
 cimport numpy as cnp
 from libc.math cimport fabs
 
-from winnowkit._core.input.batch cimport Batch
-from winnowkit._core.input.row cimport feature_at
+from winnowkit._core.input.batch cimport Batch, Selection
+from winnowkit._core.input.row cimport RawRow, feature_at
 from winnowkit._core.memory cimport aligned_zeros, round_up
 from winnowkit._core.simd.dispatch cimport row_loops, tile_loops64
-from winnowkit._core.simd.loops cimport Sums, Term, Weights
+from winnowkit._core.simd.loops cimport Sums, Term
 from winnowkit._core.state cimport read_array, read_number
 
 cnp.import_array()
@@ -29,6 +29,7 @@ cdef enum:
     VALUES_PER_STEP = 1 << 17
     VALUES_IN_CACHE = 2048
     TILE_ROWS = 6
+    MOST_RAW_ROWS = 64
 
 cdef double RESCALE_AT = 2.0**200
 cdef double NEGLIGIBLE = 2.0**-800
@@ -45,13 +46,13 @@ cdef class WeightTable(Scorer):
         self.plane_names = ("weights",) + ("lags",) * averaged + ("exponents",) * balanced
         self.initial_weight, self.scale, self.age_weight = initial_weight, 1, 1
         self.binarizes, self.binarize_level = binarize is not None, binarize or 0
+        self.is_additive = binarize is None
 
     def coefficients(self, units, bint latest=False):
         """The weights that scoring uses: (coef, intercept), one row for each of `units`."""
-        cells = self._cells()
-        served = cells[0][:, units]
-        if self.lags != NULL and not latest and self.total_age_weight:
-            served -= cells[1][:, units] * (1 / self.total_age_weight)
+        served = np.empty((1 + self.n_features, self.n_units))
+        self._write_served(served, latest)
+        served = served[:, units]
         return np.multiply(served[1:].T, self.scale, order="C"), served[0].copy()
 
     def set_coefficients(self, units, coef, intercept):
@@ -99,34 +100,46 @@ cdef class WeightTable(Scorer):
     cdef void score_prepared(
         self, const Row* row, Py_ssize_t n_rows, Py_ssize_t row_stride, bint latest, double* scores
     ) noexcept nogil:
-        """Score with the average if there is one, unless asked for the `latest` weights."""
-        cdef Weights table = Weights(self.weights, NULL, 0)
-        if self.lags != NULL and not latest and self.total_age_weight:
-            table.lag, table.lag_scale = self.lags, 1 / self.total_age_weight
-        if self.stride == 1:
-            _score_one_unit(self, &table, row[0], n_rows, row_stride, scores)
-        else:
-            _score_units(self, &table, row, n_rows, row_stride, scores)
+        cdef Weights table = self.view(latest)
+        cdef RawRow raw = RawRow(row.values, row.indices, row.size, False)
+        cdef Py_ssize_t i
+        if self.stride > 1:
+            _score_units(self, &table, row, n_rows, row_stride, False, scores)
+            return
+        for i in range(n_rows):
+            raw.values = row.values + i * row_stride
+            _score_one_unit(self, &table, &raw, 1, scores + i)
 
     cdef int score_rows(
         self, Batch batch, Py_ssize_t start, Py_ssize_t count, Workspace space, double* scores
     ) except -1 nogil:
         if self.binarizes or batch.has_unseen:
             return Scorer.score_rows(self, batch, start, count, space, scores)
-        cdef Py_ssize_t block = VALUES_IN_CACHE // batch.mean_row_size() // TILE_ROWS * TILE_ROWS
-        cdef Py_ssize_t n_rows, done = 0, stride = self.score_stride()
+        cdef Weights table = self.view(False)
+        cdef Selection rows = Selection(NULL, start, 0)
+        cdef Py_ssize_t k, n_rows, stride = self.score_stride()
+        cdef RawRow raw[MOST_RAW_ROWS]
         cdef Row row
-        block = max(block, 1 if self.stride == 1 else TILE_ROWS)
-        while done < count:
-            n_rows = batch.read_dense(start + done, min(block, count - done), &row, space.read)
-            if n_rows == 0:
-                break
-            self.score_prepared(&row, n_rows, row.size, False, scores + done * stride)
-            done += n_rows
-        for done in range(done, count):
-            batch.read_distinct(start + done, &row, space.read)
-            self.score_prepared(&row, 1, 0, False, scores + done * stride)
+        if self.stride > 1 and batch.is_matrix:
+            return _score_matrix(self, batch, start, count, space, scores)
+        while rows.start < start + count:
+            rows.count = min(start + count - rows.start, MOST_RAW_ROWS)
+            n_rows = batch.read_raw(rows, raw, space.read)
+            if self.stride == 1:
+                _score_one_unit(self, &table, raw, n_rows, scores)
+            for k in range(n_rows if self.stride > 1 else 0):
+                space.prepared.widen(raw + k, &row)
+                _score_units(self, &table, &row, 1, 0, False, scores + k * stride)
+            rows.start += n_rows
+            scores += n_rows * stride
         return 0
+
+    cdef Scorer for_scoring(self, Batch batch):
+        if self.binarizes:
+            batch.survey()
+        # An average that is kept lazily takes twice the loads.
+        worth_it = batch.n_values > 8 * self.n_features + 100_000
+        return self.compact() if self.lags != NULL and worth_it else self
 
     cdef Py_ssize_t rows_per_step(self, Batch batch) noexcept nogil:
         cdef Py_ssize_t row_cost = (batch.mean_row_size() + 16) * (1 + self.stride // 4)
@@ -212,13 +225,32 @@ cdef class WeightTable(Scorer):
         return self._bytes_for(self.capacity, self.stride)
 
     cdef Scorer copy(self):
+        cdef WeightTable twin = self._without_cells(self.plane_names)
+        twin.planes = self.planes
+        twin._reallocate(self.capacity, self.stride)
+        return twin
+
+    cdef Scorer compact(self):
+        cdef WeightTable twin = self._without_cells(("weights",))
+        twin._reallocate(round_up(self.n_features, MARGIN), _stride_for(self.n_units))
+        self._write_served(twin._cells()[0], False)
+        return twin
+
+    cdef int _write_served(self, out, bint latest) except -1:
+        cells = self._cells()
+        if self.view(latest).lag == NULL:
+            out[:] = cells[0]
+        else:
+            np.subtract(cells[0], np.multiply(cells[1], self.view(latest).lag_scale, out), out)
+        return 0
+
+    cdef WeightTable _without_cells(self, tuple plane_names):
         cdef WeightTable twin = WeightTable.__new__(WeightTable)
-        twin.plane_names, twin.limits, twin.planes = self.plane_names, self.limits, self.planes
+        twin.plane_names, twin.limits, twin.is_additive = plane_names, self.limits, self.is_additive
         twin.n_features, twin.n_units, twin.scale = self.n_features, self.n_units, self.scale
         twin.age_weight, twin.total_age_weight = self.age_weight, self.total_age_weight
         twin.initial_weight, twin.initial_intercept = self.initial_weight, self.initial_intercept
         twin.binarizes, twin.binarize_level = self.binarizes, self.binarize_level
-        twin._reallocate(self.capacity, self.stride)
         return twin
 
     cdef dict state(self):
@@ -259,38 +291,57 @@ cdef double* _plane(WeightTable table, str name) except? NULL:
     return <double*>cnp.PyArray_GETPTR2(table.planes, table.plane_names.index(name), MARGIN)
 
 
-cdef inline double _served(const Weights* table, Py_ssize_t cell) noexcept nogil:
-    cdef double latest = (<const double*>table.latest)[cell]
-    if table.lag == NULL:
-        return latest
-    return latest - (<const double*>table.lag)[cell] * table.lag_scale
-
-
 cdef inline void _score_one_unit(
-    WeightTable owner, const Weights* table, Row row, Py_ssize_t n_rows, Py_ssize_t row_stride,
-    double* scores,
+    WeightTable owner, const Weights* table, const RawRow* rows, Py_ssize_t n_rows, double* scores
 ) noexcept nogil:
-    cdef double intercept = _served(table, CONSTANT)
+    cdef double scale = owner.scale, intercept = weight_at(table, CONSTANT)
     cdef Py_ssize_t i
+    row_loops.dots(table, rows, n_rows, scores)
     for i in range(n_rows):
-        scores[i] = row_loops.dot(table, &row) * owner.scale + intercept
-        row.values += row_stride
+        scores[i] = scores[i] * scale + intercept
+
+
+cdef int _score_matrix(
+    WeightTable owner, Batch batch, Py_ssize_t start, Py_ssize_t count, Workspace space,
+    double* scores,
+) except -1 nogil:
+    """Score tiles of rows against all units, leaving out the columns that a tile does not use."""
+    cdef Weights table = owner.view(False)
+    cdef Py_ssize_t n_rows, width = batch.mean_row_size() - 1, stop = start + count
+    cdef Py_ssize_t block = max(VALUES_IN_CACHE // width // TILE_ROWS, 1) * TILE_ROWS
+    cdef int* columns = space.prepared.indices.ints(width)
+    cdef double* scratch = space.prepared.values.doubles(1)
+    cdef bint prunes = block == TILE_ROWS
+    cdef Row row
+    while start < stop:
+        n_rows = min(block, stop - start)
+        batch.read_matrix(start, n_rows, &row, space.read)
+        prunes &= row.indices == NULL
+        if prunes:
+            row.size = row_loops.used_columns(&row, n_rows, scratch, columns)
+            row.indices = columns
+        _score_units(owner, &table, &row, n_rows, width, prunes, scores)
+        prunes &= row.size < width - width // 8
+        start += n_rows
+        scores += n_rows * owner.score_stride()
+    return 0
 
 
 cdef inline void _score_units(
     WeightTable owner, const Weights* table, const Row* row, Py_ssize_t n_rows,
-    Py_ssize_t row_stride, double* scores,
+    Py_ssize_t row_stride, bint pruned, double* scores,
 ) noexcept nogil:
     cdef Py_ssize_t unit, n_units = owner.n_units, stride = owner.score_stride()
     cdef Sums job = Sums(
         term=Term.PRODUCT, table=table[0], table_stride=owner.stride, n_columns=n_units,
-        queries=row.values, features=row.indices, n_queries=n_rows, n_features=row.size,
-        query_stride=row_stride, out=scores, out_stride=stride,
+        queries=row.values, features=row.indices, features_index_queries=pruned,
+        n_queries=n_rows, n_features=row.size, query_stride=row_stride,
+        out=scores, out_stride=stride,
     )
     tile_loops64.sums(&job)
     cdef double scale = owner.scale
     cdef Py_ssize_t intercepts = CONSTANT * owner.stride
     for _ in range(n_rows):
         for unit in range(n_units):
-            scores[unit] = scores[unit] * scale + _served(table, intercepts + unit)
+            scores[unit] = scores[unit] * scale + weight_at(table, intercepts + unit)
         scores += stride

@@ -1,12 +1,14 @@
 """The updates of Winnow1 and Winnow2 (Littlestone 1988)."""
 
 cimport cython
+from libc.float cimport DBL_MAX
 from libc.math cimport fabs, pow
 
-from winnowkit._core.input.row cimport Row, feature_at
+from winnowkit._core.input.row cimport Row
 from winnowkit._core.linear.rule cimport LinearRule
 from winnowkit._core.linear.table cimport WeightTable
 from winnowkit._core.rule cimport LARGEST_WEIGHT
+from winnowkit._core.simd.dispatch cimport row_loops
 
 # Dicts and tokens have no fixed width to take half of.
 cdef double NAMED_THRESHOLD = 128
@@ -43,25 +45,14 @@ cdef class WinnowRule(LinearRule):
         self, WeightTable table, const Row* row, Py_ssize_t unit, double step
     ) except -1 nogil:
         """Active weights are multiplied by alpha for a missed positive, and demoted otherwise."""
-        cdef double before, after, factor = self._factor(step)
-        cdef double* weight
-        cdef bint changed = False
-        cdef Py_ssize_t j
-        for j in range(row.size):
-            if row.values[j] == 0:
-                continue
-            weight = table.weights + feature_at(row, j) * table.stride + unit
-            before = weight[0]
-            if step > 0:
-                after = before * factor
-            else:
-                after = 0 if self.eliminates else max(before / factor, SMALLEST_WEIGHT)
-            weight[0] = after
-            changed |= after != before
-        return changed
+        cdef double* weights = table.weights + unit
+        cdef double factor = 0 if self.eliminates and step < 0 else self._factor(step)
+        cdef bint divide = step < 0 and not self.eliminates
+        cdef double floor = 0 if self.eliminates else SMALLEST_WEIGHT
+        return row_loops.scale_active(weights, table.stride, row, factor, divide, floor)
 
     cdef inline double _factor(self, double step) noexcept nogil:
-        return self.alpha if fabs(step) == 1 else pow(self.alpha, fabs(step))
+        return self.alpha if fabs(step) == 1 else min(pow(self.alpha, fabs(step)), DBL_MAX)
 
     cdef bint overflows(
         self, WeightTable table, const Row* row, Py_ssize_t unit, double step, double norm

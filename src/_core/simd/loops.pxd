@@ -1,6 +1,6 @@
 # The contract between the vector loops and their callers.
 
-from winnowkit._core.input.row cimport Row
+from winnowkit._core.input.row cimport RawRow, Row
 
 
 cdef enum:
@@ -29,21 +29,39 @@ cdef struct Weights:  # stands for `latest - lag * lag_scale`, or `latest` if `l
     double lag_scale
 
 
+cdef struct Dots:  # of one row
+    double served  # with the weights that a Weights stands for
+    double latest
+    double squared_norm
+
+
 cdef struct IndexSurvey:
     bint in_range
     Py_ssize_t n_descents  # places where an index is not above the one before it
 
 
 cdef struct RowLoops:
-    double (*dot)(const Weights* weights, const Row* row) noexcept nogil
+    void (*dots)(
+        const Weights* weights, const RawRow* rows, Py_ssize_t n_rows, double* out
+    ) noexcept nogil
+    void (*measure)(const Weights* weights, const RawRow* row, Dots* out) noexcept nogil
     double (*squared_norm)(const double* values, Py_ssize_t size) noexcept nogil
     bint (*all_finite)(const double* values, Py_ssize_t size) noexcept nogil
     void (*add_scaled)(
         double* column, Py_ssize_t stride, const Row* row, double scale
     ) noexcept nogil
+    bint (*scale_active)(
+        double* column, Py_ssize_t stride, const Row* row, double factor, bint divide, double floor
+    ) noexcept nogil
+    double (*rebalance)(
+        const double* exponents, double* weights, double* lags, Py_ssize_t stride, const Row* row,
+        double age, double* scratch,
+    ) noexcept nogil
     void (*binarize)(const Row* row, double level, double* out) noexcept nogil
     Py_ssize_t (*drop_zeros)(const Row* row, double* values, int* indices) noexcept nogil
-    void (*balance)(const double* exponents, Py_ssize_t size, double* out) noexcept nogil
+    Py_ssize_t (*used_columns)(
+        const Row* first, Py_ssize_t n_rows, double* scratch, int* columns
+    ) noexcept nogil
     void (*polynomial)(
         double* dots, Py_ssize_t size, double gamma, double coef0, int degree
     ) noexcept nogil
@@ -68,6 +86,7 @@ cdef struct Sums:
     Py_ssize_t table_stride, n_columns
     const void* queries
     const int* features  # NULL for 0, 1, 2, ...
+    bint features_index_queries  # if so, it is queries[r, features[j]]
     Py_ssize_t n_queries, n_features, query_stride
     void* out
     Py_ssize_t out_stride

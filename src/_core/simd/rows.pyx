@@ -4,13 +4,15 @@ from cpython.pycapsule cimport PyCapsule_New
 from libc.math cimport M_LOG2E
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
-from winnowkit._core.input.row cimport Row
-from winnowkit._core.simd.loops cimport Element, IndexSurvey, RowLoops, Strided, Weights
+from winnowkit._core.input.row cimport RawRow, Row
+from winnowkit._core.machine cimport prefetch
+from winnowkit._core.simd.loops cimport Dots, Element, IndexSurvey, RowLoops, Strided, Weights
 
 include "vector.pxi"
 
 cdef enum:
     CHAINS = 4  # independent sums, to hide the latency of an addition
+    PREFETCH_BYTES = 2048  # ahead, in rows that follow each other
 
 ctypedef fused element:
     double
@@ -18,6 +20,10 @@ ctypedef fused element:
     int64_t
     int32_t
     uint8_t
+
+ctypedef fused value:
+    double
+    float
 
 ctypedef fused index:
     uint32_t
@@ -38,55 +44,121 @@ cdef inline vec _weights(const Weights* weights, Py_ssize_t j, bint averaged) no
     )
 
 
-cdef inline double _dense_dot(
-    const Weights* weights, const double* x, Py_ssize_t size, bint averaged
+cdef struct Wanted:  # constant wherever it is used, so the compiler removes the branches on it
+    bint averaged, everything
+
+
+cdef struct VectorDots:
+    vec served, latest, squared_norm
+
+
+cdef inline void _add_vector(
+    VectorDots* sums, const Weights* weights, const value* row, Py_ssize_t j, Wanted wanted
 ) noexcept nogil:
-    cdef vec sums[CHAINS]
-    cdef double rest = 0
+    cdef vec x
+    if value is float:
+        x = vec_load_floats(row + j)
+    else:
+        x = vec_load(<const real*>row + j)
+    sums.served = vec_fma(_weights(weights, j, wanted.averaged), x, sums.served)
+    if wanted.everything:
+        sums.latest = vec_fma(_weights(weights, j, False), x, sums.latest)
+        sums.squared_norm = vec_fma(x, x, sums.squared_norm)
+
+
+cdef inline void _add_value(
+    Dots* sums, const Weights* weights, double x, Py_ssize_t j, Wanted wanted
+) noexcept nogil:
+    sums.served += _weight(weights, j, wanted.averaged) * x
+    if wanted.everything:
+        sums.latest += _weight(weights, j, False) * x
+        sums.squared_norm += x * x
+
+
+cdef inline double _total(vec a, vec b, vec c, vec d) noexcept nogil:
+    return vec_sum(vec_add(vec_add(a, b), vec_add(c, d)))
+
+
+cdef inline Dots _dense_dots(
+    const Weights* weights, const value* x, Py_ssize_t size, Wanted wanted
+) noexcept nogil:
+    cdef VectorDots s[CHAINS]
+    cdef Dots rest = Dots(0, 0, 0)
     cdef Py_ssize_t c, j = 0
     for c in range(CHAINS):
-        sums[c] = vec_splat(0)
+        s[c].served = s[c].latest = s[c].squared_norm = vec_splat(0)
     while j + CHAINS * LANES <= size:
         for c in range(CHAINS):
-            sums[c] = vec_fma(_weights(weights, j, averaged), vec_load(x + j), sums[c])
+            if c * LANES * sizeof(value) % 64 == 0:
+                prefetch(<const char*>(x + j) + PREFETCH_BYTES)
+            _add_vector(&s[c], weights, x, j, wanted)
             j += LANES
     for c in range(CHAINS - 1):
         if j + LANES <= size:
-            sums[c] = vec_fma(_weights(weights, j, averaged), vec_load(x + j), sums[c])
+            _add_vector(&s[c], weights, x, j, wanted)
             j += LANES
     for c in range(LANES - 1):
-        if j + c < size:
-            rest += _weight(weights, j + c, averaged) * x[j + c]
-    return vec_sum(vec_add(vec_add(sums[0], sums[1]), vec_add(sums[2], sums[3]))) + rest
+        if j + c >= size:
+            break
+        _add_value(&rest, weights, x[j + c], j + c, wanted)
+    rest.served += _total(s[0].served, s[1].served, s[2].served, s[3].served)
+    if wanted.everything:
+        rest.latest += _total(s[0].latest, s[1].latest, s[2].latest, s[3].latest)
+        rest.squared_norm += _total(
+            s[0].squared_norm, s[1].squared_norm, s[2].squared_norm, s[3].squared_norm
+        )
+    return rest
 
 
-cdef inline double _sparse_dot(
-    const Weights* weights, const Row* row, bint averaged
+cdef inline Dots _sparse_dots(
+    const Weights* weights, const value* x, const int* indices, Py_ssize_t size, Wanted wanted
 ) noexcept nogil:
-    cdef double even = 0, odd = 0
+    cdef Dots even = Dots(0, 0, 0), odd = even
     cdef Py_ssize_t j = 0
-    while j + 2 <= row.size:
-        even += _weight(weights, row.indices[j], averaged) * row.values[j]
-        odd += _weight(weights, row.indices[j + 1], averaged) * row.values[j + 1]
+    while j + 2 <= size:
+        _add_value(&even, weights, x[j], indices[j], wanted)
+        _add_value(&odd, weights, x[j + 1], indices[j + 1], wanted)
         j += 2
-    if j < row.size:
-        even += _weight(weights, row.indices[j], averaged) * row.values[j]
-    return even + odd
+    if j < size:
+        _add_value(&even, weights, x[j], indices[j], wanted)
+    return Dots(
+        even.served + odd.served, even.latest + odd.latest, even.squared_norm + odd.squared_norm
+    )
 
 
-cdef double dot(const Weights* weights, const Row* row) noexcept nogil:
+cdef inline Dots _row_dots(const Weights* weights, const RawRow* row, Wanted wanted) noexcept nogil:
     if row.indices == NULL:
-        if weights.lag == NULL:
-            return _dense_dot(weights, row.values, row.size, False)
-        return _dense_dot(weights, row.values, row.size, True)
+        if row.single:
+            return _dense_dots(weights, <const float*>row.values, row.size, wanted)
+        return _dense_dots(weights, <const double*>row.values, row.size, wanted)
+    if row.single:
+        return _sparse_dots(weights, <const float*>row.values, row.indices, row.size, wanted)
+    return _sparse_dots(weights, <const double*>row.values, row.indices, row.size, wanted)
+
+
+cdef void dots(
+    const Weights* weights, const RawRow* rows, Py_ssize_t n_rows, double* out
+) noexcept nogil:
+    cdef Py_ssize_t i
     if weights.lag == NULL:
-        return _sparse_dot(weights, row, False)
-    return _sparse_dot(weights, row, True)
+        for i in range(n_rows):
+            out[i] = _row_dots(weights, rows + i, Wanted(False, False)).served
+    else:
+        for i in range(n_rows):
+            out[i] = _row_dots(weights, rows + i, Wanted(True, False)).served
+
+
+cdef void measure(const Weights* weights, const RawRow* row, Dots* out) noexcept nogil:
+    """All that a learner asks of a row, in one reading of it."""
+    if weights.lag == NULL:
+        out[0] = _row_dots(weights, row, Wanted(False, True))
+    else:
+        out[0] = _row_dots(weights, row, Wanted(True, True))
 
 
 cdef double squared_norm(const double* values, Py_ssize_t size) noexcept nogil:
     cdef Weights same = Weights(values, NULL, 0)
-    return _dense_dot(&same, values, size, False)
+    return _dense_dots(&same, values, size, Wanted(False, False)).served
 
 
 cdef bint all_finite(const double* values, Py_ssize_t size) noexcept nogil:
@@ -113,15 +185,84 @@ cdef void add_scaled(
             column[j * stride] += scale * x[j]
 
 
+cdef inline bint _scale_active(
+    double* column, Py_ssize_t stride, const int* indices, const Row* row, double factor,
+    bint divide, double floor,
+) noexcept nogil:
+    cdef const double* x = row.values
+    cdef double before, after
+    cdef Py_ssize_t j, cell
+    cdef int64_t n_changed = 0
+    for j in range(row.size):
+        cell = (j if indices == NULL else indices[j]) * stride
+        before = column[cell]
+        # An inactive weight is scaled by 1, since a branch would be unpredictable.
+        after = x[j] * factor + (1 - x[j])
+        after = before / after if divide else before * after
+        after = after if after > floor else floor
+        column[cell] = after
+        n_changed += after != before
+    return n_changed > 0
+
+
+cdef bint scale_active(
+    double* column, Py_ssize_t stride, const Row* row, double factor, bint divide, double floor
+) noexcept nogil:
+    """Scale the weights at which a row of zeros and ones is 1. Returns whether any changed."""
+    if row.indices == NULL and stride == 1:
+        return _scale_active(column, 1, NULL, row, factor, divide, floor)
+    return _scale_active(column, stride, row.indices, row, factor, divide, floor)
+
+
+cdef inline double _rebalance(
+    const double* exponents, double* weights, double* lags, Py_ssize_t stride, const int* indices,
+    Py_ssize_t size, double age, double* scratch,
+) noexcept nogil:
+    cdef vec z, power, peak = vec_splat(0)
+    cdef Py_ssize_t j, cell
+    cdef const double* gathered = exponents
+    if indices != NULL or stride != 1:
+        gathered = scratch
+        vec_store(scratch + size // LANES * LANES, peak)
+        for j in range(size):
+            scratch[j] = exponents[(j if indices == NULL else indices[j]) * stride]
+    j = 0
+    while j < size:
+        z = vec_load(gathered + j)
+        peak = vec_max(peak, vec_abs(z))
+        power = vec_exp2(vec_abs(z))
+        vec_store(scratch + j, vec_with_sign(vec_sub(power, vec_div(vec_splat(1), power)), z))
+        j += LANES
+    for j in range(size):
+        cell = (j if indices == NULL else indices[j]) * stride
+        if lags != NULL:
+            lags[cell] += age * (scratch[j] - weights[cell])
+        weights[cell] = scratch[j]
+    return vec_sum(peak)
+
+
+cdef double rebalance(
+    const double* exponents, double* weights, double* lags, Py_ssize_t stride, const Row* row,
+    double age, double* scratch,
+) noexcept nogil:
+    """Set a row's weights to 2 ** z - 2 ** -z, an odd function to the last bit.
+
+    Returns a bound on those |z|.
+    """
+    if row.indices == NULL and stride == 1:
+        return _rebalance(exponents, weights, lags, 1, NULL, row.size, age, scratch)
+    return _rebalance(exponents, weights, lags, stride, row.indices, row.size, age, scratch)
+
+
 cdef void binarize(const Row* row, double level, double* out) noexcept nogil:
     """1 above the level and 0 elsewhere, but NaN for a value that is not finite."""
     cdef const double* x = row.values
     cdef Py_ssize_t j = 0, size = row.size
-    cdef vec value, active
+    cdef vec cells, active
     while j + LANES <= size:
-        value = vec_load(x + j)
-        active = vec_where_above(value, vec_splat(level), vec_splat(1))
-        vec_store(out + j, vec_fma(value, vec_splat(0), active))
+        cells = vec_load(x + j)
+        active = vec_where_above(cells, vec_splat(level), vec_splat(1))
+        vec_store(out + j, vec_fma(cells, vec_splat(0), active))
         j += LANES
     for j in range(j, size):
         out[j] = x[j] * 0 + (x[j] > level)
@@ -141,15 +282,22 @@ cdef Py_ssize_t drop_zeros(const Row* row, double* values, int* indices) noexcep
     return count
 
 
-cdef void balance(const double* exponents, Py_ssize_t size, double* out) noexcept nogil:
-    """2 ** z - 2 ** -z, an odd function to the last bit."""
-    cdef vec z, power
-    cdef Py_ssize_t j = 0
-    while j < size:
-        z = vec_load(exponents + j)
-        power = vec_exp2(vec_abs(z))
-        vec_store(out + j, vec_with_sign(vec_sub(power, vec_div(vec_splat(1), power)), z))
+cdef Py_ssize_t used_columns(
+    const Row* first, Py_ssize_t n_rows, double* scratch, int* columns
+) noexcept nogil:
+    """List the columns of a C-ordered matrix that are not all zero, and return their number."""
+    cdef Py_ssize_t i, j = 0, count = 0, size = first.size
+    cdef vec total
+    while j + LANES <= size:
+        total = vec_splat(0)
+        for i in range(n_rows):
+            total = vec_add(total, vec_abs(vec_load(first.values + i * size + j)))
+        count += vec_pack_nonzero(total, j, scratch, columns + count)
         j += LANES
+    for j in range(j, size):
+        columns[count] = j
+        count += 1
+    return count
 
 
 cdef void polynomial(
@@ -183,8 +331,8 @@ cdef void sigmoid(double* dots, Py_ssize_t size, double gamma, double coef0) noe
         j += LANES
 
 
-cdef inline double _widened(element value, bint truth) noexcept nogil:
-    return <int32_t>(value != 0) if truth else <double>value
+cdef inline double _widened(element cell, bint truth) noexcept nogil:
+    return <int32_t>(cell != 0) if truth else <double>cell
 
 
 cdef inline void _widen(
@@ -198,6 +346,8 @@ cdef inline void _widen(
             out[j] = _widened(data[j], truth)
     elif row_step == 1 and n_rows > 1:
         for j in range(n_columns):
+            prefetch(data + j * column_step + 2 * n_rows)
+            prefetch(data + j * column_step + 2 * n_rows + n_rows // 2)
             for i in range(n_rows):
                 out[i * n_columns + j] = _widened(data[j * column_step + i], truth)
     else:
@@ -246,7 +396,7 @@ cdef IndexSurvey survey(
 
 
 cdef RowLoops loops = RowLoops(
-    dot, squared_norm, all_finite, add_scaled, binarize, drop_zeros, balance, polynomial, sigmoid,
-    widen, survey,
+    dots, measure, squared_norm, all_finite, add_scaled, scale_active, rebalance, binarize,
+    drop_zeros, used_columns, polynomial, sigmoid, widen, survey,
 )
 table = PyCapsule_New(&loops, NULL, NULL)

@@ -43,22 +43,24 @@ cdef inline void _tile(
     cdef vec totals[MOST_SUMS]
     cdef vec cells[MOST_VECTORS]
     cdef vec x, lag_scale = vec_splat(job.table.lag_scale)
-    cdef Py_ssize_t j, offset
+    cdef Py_ssize_t j, feature, offset
     cdef int q, v
 
     for q in range(n_queries):
         for v in range(n_vectors):
             totals[q * n_vectors + v] = vec_splat(0)
     for j in range(job.n_features):
-        offset = (j if job.features == NULL else job.features[j]) * job.table_stride + column
+        feature = j if job.features == NULL else job.features[j]
+        offset = feature * job.table_stride + column
         for v in range(n_vectors):
             cells[v] = vec_load(<const real*>job.table.latest + offset + v * LANES)
             if variant.averaged:
                 cells[v] = vec_averaged(
                     cells[v], vec_load(<const real*>job.table.lag + offset + v * LANES), lag_scale
                 )
+        offset = feature if job.features_index_queries else j
         for q in range(n_queries):
-            x = vec_splat(queries[q * job.query_stride + j])
+            x = vec_splat(queries[q * job.query_stride + offset])
             for v in range(n_vectors):
                 totals[q * n_vectors + v] = _accumulate(
                     variant.term, totals[q * n_vectors + v], x, cells[v]

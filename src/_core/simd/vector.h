@@ -96,6 +96,19 @@ static inline real vec_sum(vec v) {
 #error "winnowkit builds on x86-64 and arm64"
 #endif
 
+static inline vec vec_load_floats(const float *source) {
+#if REAL_BITS == 32
+    return vec_load(source);
+#elif defined(__AVX512F__)
+    return _mm512_cvtps_pd(_mm256_loadu_ps(source));
+#elif defined(__AVX2__)
+    return _mm256_cvtps_pd(_mm_loadu_ps(source));
+#else
+    real lanes[2] = {source[0], source[1]};
+    return vec_load(lanes);
+#endif
+}
+
 static inline void vec_store_doubles(double *target, vec v) {
     real lanes[LANES];
     vec_store(lanes, v);

@@ -13,6 +13,7 @@ cdef extern from "simd/vector.h" nogil:
         EXPONENT_BIAS
 
     vec vec_load(const real* source)
+    vec vec_load_floats(const float* source)
     void vec_store(real* target, vec v)
     void vec_store_doubles(double* target, vec v)
     vec vec_splat(real value)

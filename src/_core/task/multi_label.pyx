@@ -8,6 +8,7 @@ cimport cython
 cimport numpy as cnp
 
 from winnowkit._core.input.sparse cimport is_sparse
+from winnowkit._core.run cimport Run, weight_in
 from winnowkit._core.task.answers cimport SKIPPED, Answers
 from winnowkit._core.task.labels cimport Labelled
 from winnowkit._core.task.task cimport Task
@@ -91,18 +92,28 @@ cdef class MultiLabel(Labelled):
         """A label's examples together weigh as much as those without it."""
         return np.maximum(n_rows - counts, 1) / counts
 
-    cdef double judge(
-        self, Answers answers, Py_ssize_t i, double weight, const double* scores, double* targets
-    ) noexcept nogil:
-        cdef Py_ssize_t unit, position, n_wrong = 0
-        for unit in range(self.n_units):
-            targets[unit] = -weight
-            n_wrong += scores[unit] > 0
-        for position in range(_end(answers, i), _end(answers, i + 1)):
-            unit = (<int*>answers.codes.data)[position]
-            targets[unit] = weight * self.weights[unit]
-            n_wrong += -1 if scores[unit] > 0 else 1
-        return n_wrong > 0
+    cdef void aim(self, Answers answers, Run* run) noexcept nogil:
+        cdef double* targets = run.targets
+        cdef Py_ssize_t k, unit, position
+        for k in range(run.count):
+            for unit in range(self.n_units):
+                targets[unit] = -weight_in(run, k)
+            for position in range(_end(answers, run.numbers[k]), _end(answers, run.numbers[k] + 1)):
+                unit = (<int*>answers.codes.data)[position]
+                targets[unit] = weight_in(run, k) * self.weights[unit]
+            targets += run.target_stride
+
+    cdef void judge(self, Answers answers, Run* run) noexcept nogil:
+        cdef const double* scores = run.scores
+        cdef Py_ssize_t k, unit, position, n_wrong
+        for k in range(run.n_learned):
+            n_wrong = 0
+            for unit in range(self.n_units):
+                n_wrong += scores[unit] > 0
+            for position in range(_end(answers, run.numbers[k]), _end(answers, run.numbers[k] + 1)):
+                n_wrong += -1 if scores[(<int*>answers.codes.data)[position]] > 0 else 1
+            run.errors[k] = n_wrong > 0
+            scores += run.score_stride
 
     cdef object prediction(self, const double* scores):
         cdef Py_ssize_t code

@@ -6,6 +6,7 @@ cimport cython
 cimport numpy as cnp
 from libc.stdint cimport int64_t
 
+from winnowkit._core.run cimport Run, choose, weight_in
 from winnowkit._core.task.answers cimport SKIPPED, Answers
 from winnowkit._core.task.labels cimport Labelled
 from winnowkit._core.task.task cimport Task
@@ -129,19 +130,30 @@ cdef class SingleLabel(Labelled):
             highest = max(score, highest)
         return best
 
-    cdef double judge(
-        self, Answers answers, Py_ssize_t i, double weight, const double* scores, double* targets
-    ) noexcept nogil:
-        cdef int code = (<int*>answers.codes.data)[i]
-        cdef Py_ssize_t unit
-        weight *= self.weights[code]
-        if self.shared:
-            targets[0] = weight * (2 * (code == self.positive) - 1)
-        else:
-            for unit in range(self.n_units):
-                targets[unit] = -weight
-            targets[code] = weight
-        return self._decide(scores) != code
+    cdef void aim(self, Answers answers, Run* run) noexcept nogil:
+        cdef const int* codes = <int*>answers.codes.data
+        cdef double* targets = run.targets
+        cdef Py_ssize_t k, unit
+        cdef double weight
+        cdef int code
+        for k in range(run.count):
+            code = codes[run.numbers[k]]
+            weight = weight_in(run, k) * self.weights[code]
+            if self.shared:
+                targets[0] = choose(code == self.positive, weight, -weight)
+            else:
+                for unit in range(self.n_units):
+                    targets[unit] = -weight
+                targets[code] = weight
+            targets += run.target_stride
+
+    cdef void judge(self, Answers answers, Run* run) noexcept nogil:
+        cdef const int* codes = <int*>answers.codes.data
+        cdef Py_ssize_t k
+        cdef int predicted
+        for k in range(run.n_learned):
+            predicted = self._decide(run.scores + k * run.score_stride)
+            run.errors[k] = choose(predicted != codes[run.numbers[k]], 1, 0)
 
     cdef object prediction(self, const double* scores):
         return self.labels[self._decide(scores)]

@@ -1,5 +1,6 @@
 cimport numpy as cnp
 
+from winnowkit._core.run cimport Run
 from winnowkit._core.task.answers cimport Answers
 
 
@@ -19,9 +20,8 @@ cdef class Task:
     cdef double heaviest_weight(self) except -1
 
     # Learning
-    cdef double judge(
-        self, Answers answers, Py_ssize_t i, double weight, const double* scores, double* targets
-    ) noexcept nogil
+    cdef void aim(self, Answers answers, Run* run) noexcept nogil
+    cdef void judge(self, Answers answers, Run* run) noexcept nogil
 
     # Giving results
     cdef object prediction(self, const double* scores)

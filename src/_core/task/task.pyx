@@ -55,14 +55,11 @@ cdef class Task:
     cdef double heaviest_weight(self) except -1:
         return 1
 
-    cdef double judge(
-        self, Answers answers, Py_ssize_t i, double weight, const double* scores, double* targets
-    ) noexcept nogil:
-        """Set each unit's target, and return the error: 1 or 0 for a wrong or right label.
+    cdef void aim(self, Answers answers, Run* run) noexcept nogil:
+        """Set the targets. A classifier's is the unit's label, +1 or -1, times the weight."""
 
-        A classifier's target is the unit's label, +1 or -1, times the example's weight.
-        """
-        return 0
+    cdef void judge(self, Answers answers, Run* run) noexcept nogil:
+        """Set the errors of the examples learned. A classifier's is 1 if it was wrong, else 0."""
 
     cdef object prediction(self, const double* scores):
         return scores[0]

@@ -9,6 +9,7 @@ cimport numpy as cnp
 from libc.math cimport fabs, isfinite
 
 from winnowkit._core.memory cimport copy_to_buffer
+from winnowkit._core.run cimport Run, weight_in
 from winnowkit._core.task.answers cimport Answers
 from winnowkit._core.task.task cimport Task
 
@@ -40,11 +41,16 @@ cdef class Regression(Task):
             return 0
         return Task.append_all(self, y, kept, answers)
 
-    cdef double judge(
-        self, Answers answers, Py_ssize_t i, double weight, const double* scores, double* targets
-    ) noexcept nogil:
-        targets[0], targets[1] = (<double*>answers.values.data)[i], weight
-        return fabs(targets[0] - scores[0])
+    cdef void aim(self, Answers answers, Run* run) noexcept nogil:
+        cdef Py_ssize_t k
+        for k in range(run.count):
+            run.targets[k * run.target_stride] = (<double*>answers.values.data)[run.numbers[k]]
+            run.targets[k * run.target_stride + 1] = weight_in(run, k)
+
+    cdef void judge(self, Answers answers, Run* run) noexcept nogil:
+        cdef Py_ssize_t k
+        for k in range(run.n_learned):
+            run.errors[k] = fabs(run.targets[k * run.target_stride] - run.scores[k])
 
 
 @cython.final
@@ -62,11 +68,15 @@ cdef class Novelty(Task):
         answers.n_rows = len(kept)
         return 0
 
-    cdef double judge(
-        self, Answers answers, Py_ssize_t i, double weight, const double* scores, double* targets
-    ) noexcept nogil:
-        targets[0] = weight
-        return scores[0] < 0
+    cdef void aim(self, Answers answers, Run* run) noexcept nogil:
+        cdef Py_ssize_t k
+        for k in range(run.count):
+            run.targets[k * run.target_stride] = weight_in(run, k)
+
+    cdef void judge(self, Answers answers, Run* run) noexcept nogil:
+        cdef Py_ssize_t k
+        for k in range(run.n_learned):
+            run.errors[k] = run.scores[k] < 0
 
     cdef object prediction(self, const double* scores):
         return -1 if scores[0] < 0 else 1
