@@ -1,3 +1,5 @@
+cimport cython
+
 from winnowkit._core.lock cimport Lock
 
 
@@ -9,6 +11,14 @@ cdef class Job:
     cdef int take_lock(self) except -1
     cdef int run(self) except -1
     cdef int _run_slice(self, double seconds) except -1 nogil
+
+
+@cython.final
+cdef class Pulse:
+    cdef double last_check
+    cdef bint cancelled
+
+    cdef int beat(self) except -1 nogil
 
 
 cdef double now() noexcept nogil

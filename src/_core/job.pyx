@@ -1,5 +1,6 @@
 """Paces long computations, so that each of them is a good neighbour in the same way."""
 
+cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.time cimport PyTime_AsSecondsDouble, PyTime_MonotonicRaw
 
@@ -52,3 +53,21 @@ cdef class Job:
         finally:
             if self.lock is not None:
                 self.lock.release()
+
+
+class Cancelled(Exception):
+    """Another thread of the same call has failed, and its error is the one to raise."""
+
+
+@cython.final
+cdef class Pulse:
+    """Lets Ctrl-C stop a computation that holds no lock and is too deep to be cut into steps."""
+
+    cdef int beat(self) except -1 nogil:
+        if self.cancelled or now() - self.last_check > SECONDS_BETWEEN_SIGNAL_CHECKS:
+            with gil:
+                if self.cancelled:
+                    raise Cancelled
+                PyErr_CheckSignals()
+            self.last_check = now()
+        return 0

@@ -6,18 +6,15 @@ cimport cython
 cimport numpy as cnp
 from libc.stdint cimport uint64_t
 
-from winnowkit._core.input.batch cimport Batch, Selection
+from winnowkit._core.input.batch cimport Selection
 from winnowkit._core.input.examples cimport ExampleBatch
-from winnowkit._core.input.reader cimport Extent, Reader
+from winnowkit._core.input.reader cimport Extent
 from winnowkit._core.input.row cimport RawRow
 from winnowkit._core.input.tables cimport read_for_learning
-from winnowkit._core.job cimport Job
-from winnowkit._core.model cimport Model
+from winnowkit._core.memory cimport copy_to_array
 from winnowkit._core.run cimport Run
-from winnowkit._core.scorer cimport Workspace
-from winnowkit._core.task.answers cimport SKIPPED, Answers
+from winnowkit._core.task.answers cimport SKIPPED
 from winnowkit._core.task.labels cimport Labelled
-from winnowkit._core.task.task cimport Task
 
 from winnowkit._core.errors import LimitError, NotFiniteError, overflow
 
@@ -42,20 +39,6 @@ cdef class Lesson(Job):
 
     Making one changes nothing. The caller must have the model's turn, or be its only user.
     """
-
-    cdef Model model
-    cdef Task task  # the model's task once it has the lesson's `classes`
-    cdef Py_ssize_t n_labels  # that it will have by the end
-    cdef Reader reader
-    cdef Batch batch
-    cdef Answers answers
-    cdef Workspace space
-    cdef cnp.ndarray weight_array, order_array
-    cdef const double* weights  # NULL if all are 1
-    cdef Py_ssize_t* order  # the rows that are not skipped
-    cdef readonly Py_ssize_t n_rows, position
-    cdef bint shuffled
-    cdef uint64_t random_state
 
     def __init__(self, Model model, X, y, Py_ssize_t n_rows, cnp.ndarray weights, classes=None):
         self.model, self.lock, self.space = model, model.guard, model.rule.scorer.workspace()
@@ -132,6 +115,17 @@ cdef class Lesson(Job):
     @property
     def scorer(self):
         return self.model.rule.scorer
+
+    def labelled_rows(self):
+        """For a learner that needs no passes: (numbers, class codes, weights) of its rows."""
+        self.batch.check_finite()
+        self.batch = self.batch.for_random_access()
+        codes = copy_to_array(self.answers.codes.data, (self.answers.n_codes,), np.int32)
+        codes = codes[self.order_array]
+        weights = (<Labelled?>self.task).code_weights[codes]
+        if self.weight_array is not None:
+            weights *= self.weight_array[self.order_array]
+        return self.order_array, codes, weights
 
     cdef int _open(self) except -1:
         cdef Py_ssize_t n_units = self.n_labels if self.n_labels > 2 else self.task.n_units

@@ -7,4 +7,4 @@ cdef class Limits:
 
     cdef int check_features(self, count) except -1
     cdef int check_classes(self, Py_ssize_t count) except -1
-    cdef int check_bytes(self, double count) except -1
+    cpdef int check_bytes(self, double count) except -1

@@ -22,7 +22,7 @@ cdef class Limits:
             raise LimitError(f"{count:,} classes are past the limit of {self.max_classes:,}")
         return 0
 
-    cdef int check_bytes(self, double count) except -1:
+    cpdef int check_bytes(self, double count) except -1:
         if count > self.max_bytes:
             raise LimitError(
                 f"the model would take {count:,.0f} bytes, past the limit of {self.max_bytes:,}"

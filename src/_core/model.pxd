@@ -18,9 +18,9 @@ cdef class Model:
     cdef Schema schema
     cdef readonly Task task
     cdef readonly Rule rule
-    cdef Limits limits
+    cdef readonly Limits limits
     cdef readonly dict settings
-    cdef readonly int64_t n_seen, n_mistakes, n_updates
+    cdef public int64_t n_seen, n_mistakes, n_updates
     cdef public int64_t n_passes, n_fit_rows
     cdef public bint converged
 

@@ -78,12 +78,12 @@ cdef class Model:
             self.limits = limits
             rule.scorer.set_limits(limits)
 
-    def replace_scorer(self, change, dict settings):
-        """Go on with `change(scorer)`, which must score the same features and units."""
+    def revise(self, change, dict settings):
+        """Go on with `change(scorer, task)`: the same knowledge, predicting in another way."""
         with self.turn:
-            scorer = change(self.rule.scorer)
+            scorer, task = change(self.rule.scorer, self.task)
             with self.guard:
-                self.rule.scorer, self.settings = scorer, settings
+                self.rule.scorer, self.task, self.settings = scorer, task, settings
 
     @property
     def n_features(self):

@@ -25,8 +25,9 @@ cdef class View:
     """The model as it was between two examples, for as long as a `with` block lasts."""
 
     cdef Model model
-    cdef readonly Scorer scorer
-    cdef readonly Task task
+    cdef Scorer borrowed
+    cdef public Scorer scorer
+    cdef public Task task
     cdef Reader reader
     cdef bint wants_state
     cdef dict _state
@@ -39,7 +40,8 @@ cdef class View:
         model.guard.acquire()
         try:
             self.reader.begin(not model.rule.scorer.is_additive)
-            self.scorer, self.task = model.rule.scorer, model.task
+            self.scorer = self.borrowed = model.rule.scorer
+            self.task = model.task
             if self.wants_state:
                 self._state = {
                     "settings": model.settings,
@@ -52,13 +54,13 @@ cdef class View:
                     **model.schema.state(),
                     **model.rule.state(),
                 }
-            atomic_add(&self.scorer.n_borrowers, 1)
+            atomic_add(&self.borrowed.n_borrowers, 1)
         finally:
             model.guard.release()
         return self
 
     def __exit__(self, *exception):
-        atomic_add(&self.scorer.n_borrowers, -1)
+        atomic_add(&self.borrowed.n_borrowers, -1)
 
     def state(self):
         """All that the model has learned. Its arrays are valid until the block ends."""

@@ -3,13 +3,14 @@
 from winnowkit import datasets
 from winnowkit._config import show_config
 from winnowkit._core import InputTypeError, LimitError
-from winnowkit._errors import NotFittedError
+from winnowkit._errors import ConvergenceWarning, NotFittedError
 from winnowkit._version import __version__
 from winnowkit.kernel.budget_svc import BudgetSVC
 from winnowkit.kernel.dual_perceptron import DualPerceptron
 from winnowkit.kernel.forgetron import Forgetron
 from winnowkit.kernel.norma import NormaClassifier, NormaNoveltyDetector, NormaRegressor
 from winnowkit.kernel.perceptron import KernelPerceptron
+from winnowkit.kernel.svc import SVC
 from winnowkit.kernel.voted_perceptron import VotedPerceptron
 from winnowkit.linear.averaged_perceptron import AveragedPerceptron
 from winnowkit.linear.balanced_winnow import BalancedWinnow
@@ -17,9 +18,11 @@ from winnowkit.linear.perceptron import Perceptron
 from winnowkit.linear.winnow import Winnow1, Winnow2
 
 __all__ = [
+    "SVC",
     "AveragedPerceptron",
     "BalancedWinnow",
     "BudgetSVC",
+    "ConvergenceWarning",
     "DualPerceptron",
     "Forgetron",
     "InputTypeError",

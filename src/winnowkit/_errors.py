@@ -17,6 +17,12 @@ class DataConversionWarning(UserWarning):
     """Input was reshaped in order to be used."""
 
 
+class ConvergenceWarning(UserWarning):
+    """A solver stopped before it reached its tolerance."""
+
+    __module__ = "winnowkit"
+
+
 def compatible(kind: type[Problem], message: str) -> Problem:
     """An instance of `kind`, and of scikit-learn's class of that name if it is imported."""
     theirs = getattr(sys.modules.get("sklearn.exceptions"), kind.__name__, None)

@@ -2,6 +2,7 @@
 
 import copy
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Self, dataclass_transform
 
@@ -71,6 +72,13 @@ class Learner(Handle):
         super().__setattr__(name, value)
         if not name.startswith("_"):
             super().__setattr__("_parameters_changed", True)
+
+    def _revise(self, name: str, value: Any, change: Callable[[Any, Any], Any]) -> None:
+        """Apply a parameter that changes how a trained model predicts. See `Model.revise`."""
+        model = self._model
+        if model is not None and value != model.settings[name]:
+            _parameters.check(name, value)
+            model.revise(change, {**model.settings, name: _parameters.plain(value)})
 
     def __repr__(self) -> str:
         changed = [

@@ -73,13 +73,17 @@ FUNCTION = Allowed("a function of two 2-D arrays", callable)
 KERNEL = one_of("linear", "poly", "rbf", "laplacian", "sigmoid") | FUNCTION
 
 ALLOWED: dict[str, Allowed] = {
+    "C": POSITIVE,
     "alpha": number(1, above=True),
     "average": FLAG,
     "binarize": number(),
+    "break_ties": FLAG,
     "budget": integer(1),
+    "cache_size": POSITIVE,
     "class_weight": LABEL_WEIGHTS | one_of("balanced", None),
     "classes": LABELS | NONE,
     "coef0": number(),
+    "decision_function_shape": one_of("ovr", "ovo"),
     "degree": Allowed("an integer from 0 to 1000", lambda v: integer(0).accepts(v) and v <= 1000),
     "epsilon": number(0),
     "fit_intercept": FLAG,
@@ -98,8 +102,10 @@ ALLOWED: dict[str, Allowed] = {
     "random_state": integer(0) | NONE | GENERATOR,
     "regularization": number(0) | NONE,
     "schedule": one_of("constant", "sqrt"),
+    "shrinking": FLAG,
     "shuffle": FLAG,
     "threshold": POSITIVE | NONE,
+    "tol": POSITIVE,
     "variant": one_of("basic", "self-tuned", "greedy"),
     "verbose": FLAG | integer(0),
 }

@@ -13,15 +13,36 @@ from winnowkit._progress import ProgressBar
 from winnowkit._types import Answers, Classes, Example, Examples, RandomState, State, Weights
 
 
-class IterativeLearner(Learner):
+class BatchLearner(Learner):
+    """A learner with a `fit`, which builds a new model on the side."""
+
+    _: KW_ONLY
+    n_jobs: int | None = 1
+    verbose: bool = False
+
+    def _open_fit(self, X: Examples, y: Answers, sample_weight: Weights) -> tuple[Model, Lesson]:
+        table, y = as_table(X), self._as_answers(y, None)
+        n_rows = count_rows(table)
+        if n_rows == 0:
+            raise ValueError("X has 0 samples, but fit needs at least one")
+        model = self._new_model(y, batch=True)
+        lesson = Lesson(model, table, y, n_rows, as_weights(sample_weight, n_rows))
+        if lesson.n_rows == 0:
+            raise ValueError("every sample weight or class weight is zero: there is nothing to fit")
+        lesson.open_for_fit(model.settings.get("class_weight") == "balanced", self._shuffle_seed())
+        return model, lesson
+
+    def _shuffle_seed(self) -> int | None:
+        return None
+
+
+class IterativeLearner(BatchLearner):
     """A learner whose `fit` makes passes over the examples."""
 
     _: KW_ONLY
     max_iter: int = 10
     shuffle: bool = True
     random_state: RandomState = 0
-    n_jobs: int | None = 1
-    verbose: bool = False
 
     def fit(self, X: Examples, y: Answers, sample_weight: Weights = None) -> Self:
         """Forget everything, and learn from a batch in up to `max_iter` passes.
@@ -39,18 +60,8 @@ class IterativeLearner(Learner):
         self._model = self._run_passes(*self._open_fit(X, y, sample_weight))
         return self
 
-    def _open_fit(self, X: Examples, y: Answers, sample_weight: Weights) -> tuple[Model, Lesson]:
-        table, y = as_table(X), self._as_answers(y, None)
-        n_rows = count_rows(table)
-        if n_rows == 0:
-            raise ValueError("X has 0 samples, but fit needs at least one")
-        model = self._new_model(y, batch=True)
-        lesson = Lesson(model, table, y, n_rows, as_weights(sample_weight, n_rows))
-        if lesson.n_rows == 0:
-            raise ValueError("every sample weight or class weight is zero: there is nothing to fit")
-        seed = _parameters.seed(self.random_state) if self.shuffle else None
-        lesson.open_for_fit(model.settings.get("class_weight") == "balanced", seed)
-        return model, lesson
+    def _shuffle_seed(self) -> int | None:
+        return _parameters.seed(self.random_state) if self.shuffle else None
 
     def _run_passes(self, model: Model, lesson: Lesson) -> Model:
         if not self.verbose:

@@ -12,6 +12,7 @@ cdef class PanelStore(Store):
     cdef cnp.ndarray array
     cdef char* panels
     cdef Buffer norms
+    cdef Py_ssize_t n_written  # slots past these are still zero
 
     cdef char* _column(self, const Kernel* kernel, Py_ssize_t slot) noexcept nogil
     cdef int _evaluate_panel(

@@ -57,12 +57,13 @@ cdef class PanelStore(Store):
         cdef char* column = self._column(kernel, slot)
         cdef Vector vector = queries.vector(q)
         cdef Py_ssize_t j
-        if vector.size < self.width:
+        if slot < self.n_written and vector.size < self.width:
             for j in range(self.width):
                 if kernel.loops.itemsize == 4:
                     memset(column + j * PANEL_BYTES, 0, 4)
                 else:
                     memset(column + j * PANEL_BYTES, 0, 8)
+        self.n_written = max(self.n_written, slot + 1)
         kernel.loops.scatter(&vector, column, _panel_slots(kernel))
         kernel.loops.narrow(
             &queries.at(q).squared_norm, 1, <char*>self.norms.data + slot * kernel.loops.itemsize

@@ -15,6 +15,7 @@ cdef class KernelRule(Rule):
     cdef int learn(
         self, const double* scores, const double* targets, KernelWorkspace space
     ) except -1 nogil
+    cdef double gamma_for(self, Spread spread) noexcept nogil
     cdef int on_new_gamma(self, KernelWorkspace space) except -1 nogil
 
     cdef double* evaluate(self, const Row* row, KernelWorkspace space) except NULL nogil

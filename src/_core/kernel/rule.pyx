@@ -38,6 +38,9 @@ cdef class KernelRule(Rule):
         with gil:
             raise NotImplementedError
 
+    cdef double gamma_for(self, Spread spread) noexcept nogil:
+        return scale_gamma(spread.total_variance())
+
     cdef int on_new_gamma(self, KernelWorkspace space) except -1 nogil:
         """Recompute whatever was derived from kernel values."""
         return 0
@@ -56,8 +59,8 @@ cdef class KernelRule(Rule):
                 f"{batch.n_rows} x {vectors.width}"
             )
         if self.spread is not None:
-            variance = spread_of(batch, rows, n_rows, vectors.width).total_variance()
-            vectors.kernel.gamma, self.spread = scale_gamma(variance), None
+            vectors.kernel.gamma = self.gamma_for(spread_of(batch, rows, n_rows, vectors.width))
+            self.spread = None
         self.in_fit = True
         return 0
 
@@ -103,7 +106,7 @@ cdef class KernelRule(Rule):
         cdef bint changed = self.learn(scores, targets, <KernelWorkspace>space)
         self.spread.add(row)
         (<SupportSet>self.scorer).vectors.set_gamma(
-            scale_gamma(self.spread.total_variance()),
+            self.gamma_for(self.spread),
             (<KernelWorkspace>space).other_query,
             space.prepared,
         )

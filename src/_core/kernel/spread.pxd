@@ -17,6 +17,7 @@ cdef class Spread:
     cdef int reserve(self, Py_ssize_t width) except -1 nogil
     cdef int add(self, const Row* row) except -1 nogil
     cdef double total_variance(self) noexcept nogil
+    cdef double variance_of_means(self) noexcept nogil
     cdef object as_array(self, Py_ssize_t width)
     cdef int restore(self, array, Py_ssize_t n_rows) except -1
 

@@ -49,6 +49,18 @@ cdef class Spread:
                 total += moments[j].scatter + against_zeros * moments[j].mean * moments[j].mean
         return total / n
 
+    cdef double variance_of_means(self) noexcept nogil:
+        """Times the width. With `total_variance`, it makes up the variance of all the values."""
+        cdef const Moments* moments = <Moments*>self.moments.data
+        cdef double gap, overall = 0, total = 0
+        cdef Py_ssize_t j
+        for j in range(self.width):
+            overall += moments[j].mean * moments[j].count / self.n_rows / self.width
+        for j in range(self.width):
+            gap = moments[j].mean * moments[j].count / self.n_rows - overall
+            total += gap * gap
+        return total
+
     cdef object as_array(self, Py_ssize_t width):
         self.moments.reserve(width * sizeof(Moments))
         return copy_to_array(self.moments.data, (width, 3), np.float64)

@@ -1,5 +1,6 @@
-from winnowkit._core.simd.loops cimport RowLoops, TileLoops
+from winnowkit._core.simd.loops cimport MarginLoops, RowLoops, TileLoops
 
 
 cdef RowLoops row_loops
 cdef TileLoops tile_loops32, tile_loops64
+cdef MarginLoops margin_loops

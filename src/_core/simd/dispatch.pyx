@@ -27,3 +27,4 @@ if SIMD not in SIMD_AVAILABLE:
 row_loops = (<RowLoops*>_load("rows64"))[0]
 tile_loops32 = (<TileLoops*>_load("tiles32"))[0]
 tile_loops64 = (<TileLoops*>_load("tiles64"))[0]
+margin_loops = (<MarginLoops*>_load("margins64"))[0]

@@ -111,3 +111,21 @@ cdef struct TileLoops:
     ) noexcept nogil
     double (*narrow)(const double* values, Py_ssize_t size, void* out) noexcept nogil
     void (*scatter)(const Vector* x, void* out, Py_ssize_t stride) noexcept nogil
+
+
+cdef struct Best:
+    Py_ssize_t position
+    double value
+
+
+cdef struct MarginLoops:
+    Best (*highest)(const double* v, const double* bars, Py_ssize_t size) noexcept nogil
+    Best (*best_partner)(
+        const double* v, const double* bars, const float* row, const double* diagonal,
+        Py_ssize_t size, Best first,
+    ) noexcept nogil
+    void (*subtract_row)(double* v, const float* row, Py_ssize_t size, double scale) noexcept nogil
+    void (*subtract_difference)(
+        double* v, const float* first, const float* second, Py_ssize_t size, double scale
+    ) noexcept nogil
+    void (*to_floats)(const double* values, Py_ssize_t size, float* out) noexcept nogil

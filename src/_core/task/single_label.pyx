@@ -19,6 +19,8 @@ cdef enum:
     NOBODY = -1
     CACHED_LABELS = 256
 
+cdef double ROUNDING_SHIFT = 2.0**52 + 2.0**51  # adding it leaves no bits for a fraction
+
 
 cdef bint _is_yes_or_no(list labels) except -1:
     return len(labels) <= 2 and (set(labels) <= {0, 1} or set(labels) <= {-1, 1})
@@ -33,19 +35,23 @@ cdef class SingleLabel(Labelled):
     """
 
     cdef bint symmetric
+    cdef bint rounds  # scores before comparing them: they are votes, plus a fraction to break ties
     cdef readonly bint shared
     cdef int positive  # the code that the shared unit's positive scores stand for
 
-    def __init__(self, bint symmetric):
-        self.symmetric = symmetric
+    def __init__(self, bint symmetric, bint rounds=False):
+        self.symmetric, self.rounds = symmetric, rounds
         self.arrange_units()
 
     @property
     def unit_order(self):
         return np.zeros(1, np.intp) if self.shared else self.ranking.copy()
 
+    def rounding(self, bint rounds):
+        return SingleLabel(self.symmetric, rounds).restored(self.state())
+
     cdef Labelled blank(self):
-        return SingleLabel(self.symmetric)
+        return SingleLabel(self.symmetric, self.rounds)
 
     cdef int arrange_units(self) except -1:
         self.shared = self.n_labels <= 2 if self.symmetric else _is_yes_or_no(self.labels)
@@ -123,9 +129,10 @@ cdef class SingleLabel(Labelled):
         if self.shared:
             return self.ranked[(scores[0] > 0) & (self.n_labels == 2)]
         cdef Py_ssize_t rank, best = self.ranked[0]
-        cdef double score, highest = scores[best]
+        cdef double score, shift = ROUNDING_SHIFT if self.rounds else 0
+        cdef double highest = scores[best] + shift
         for rank in range(1, self.n_labels):
-            score = scores[self.ranked[rank]]
+            score = scores[self.ranked[rank]] + shift
             best += (self.ranked[rank] - best) * (score > highest)  # a branch would mispredict
             highest = max(score, highest)
         return best

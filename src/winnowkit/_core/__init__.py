@@ -24,9 +24,12 @@ from winnowkit._core.linear.winnow import WinnowRule
 from winnowkit._core.model import Model
 from winnowkit._core.rule import Rule
 from winnowkit._core.simd.dispatch import SIMD, SIMD_AVAILABLE
+from winnowkit._core.svm.machine import PairwiseSet, SvmRule
+from winnowkit._core.svm.solver import Solver
 from winnowkit._core.task.labels import Labelled
 from winnowkit._core.task.multi_label import MultiLabel
 from winnowkit._core.task.single_label import SingleLabel
 from winnowkit._core.task.task import Task
 from winnowkit._core.task.unlabelled import Novelty, Regression
+from winnowkit._core.threads import run_together
 from winnowkit._core.view import View

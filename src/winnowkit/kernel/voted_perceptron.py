@@ -4,7 +4,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from winnowkit import _parameters
 from winnowkit._core import KernelPerceptronRule, Rule
 from winnowkit._training import MistakeDriven, OnlineLearner
 from winnowkit._types import State
@@ -50,13 +49,8 @@ class VotedPerceptron(KernelLearner, MistakeDriven, OnlineLearner):
         )
 
     def __setattr__(self, name: str, value: Any) -> None:
-        model = self._model
-        if name == "prediction" and model is not None and value != model.settings[name]:
-            _parameters.check(name, value)
-            self._check_has_history("change its prediction")
-            model.replace_scorer(
-                lambda scorer: scorer.predicting(str(value)), {**model.settings, name: str(value)}
-            )
+        if name == "prediction":
+            self._revise(name, value, lambda scorer, task: (scorer.predicting(str(value)), task))
         super().__setattr__(name, value)
 
     def _check_can_compress(self, settings: State) -> None:

@@ -1,0 +1,37 @@
+cimport cython
+cimport numpy as cnp
+from libc.stdint cimport uint64_t
+
+from winnowkit._core.input.batch cimport Batch
+from winnowkit._core.input.reader cimport Reader
+from winnowkit._core.job cimport Job
+from winnowkit._core.model cimport Model
+from winnowkit._core.scorer cimport Workspace
+from winnowkit._core.task.answers cimport Answers
+from winnowkit._core.task.task cimport Task
+
+
+@cython.final
+cdef class Lesson(Job):
+    cdef Model model
+    cdef Task task  # the model's task once it has the lesson's `classes`
+    cdef Py_ssize_t n_labels  # that it will have by the end
+    cdef Reader reader
+    cdef Batch batch
+    cdef Answers answers
+    cdef Workspace space
+    cdef cnp.ndarray weight_array, order_array
+    cdef const double* weights  # NULL if all are 1
+    cdef Py_ssize_t* order  # the rows that are not skipped
+    cdef readonly Py_ssize_t n_rows, position
+    cdef bint shuffled
+    cdef uint64_t random_state
+
+    cdef int _choose_rows(self, cnp.ndarray kept) except -1
+    cdef int _open(self) except -1
+    cdef int _sort_labels(self) except -1
+    cdef void _shuffle(self) noexcept
+    cdef int _run_checked(self, bint keeps_progress) except -1
+    cdef int _drop_unused_names(self) except -1
+    cdef int _learn_run(self, Py_ssize_t most) except -1 nogil
+    cdef Py_ssize_t _count_familiar(self, Py_ssize_t most) noexcept nogil

@@ -1,0 +1,237 @@
+"""The support vector classifier."""
+
+import warnings
+from contextlib import nullcontext
+from dataclasses import KW_ONLY
+from typing import Any, ClassVar, Self, cast
+
+import numpy as np
+
+from winnowkit import _parameters
+from winnowkit._classifier import Classifier
+from winnowkit._core import (
+    Labelled,
+    Lesson,
+    Model,
+    MultiLabel,
+    PairwiseSet,
+    Rule,
+    SingleLabel,
+    Solver,
+    SvmRule,
+    View,
+)
+from winnowkit._errors import ConvergenceWarning, compatible
+from winnowkit._inputs import as_table, is_sparse
+from winnowkit._learner import read_only
+from winnowkit._parameters import KERNEL, Allowed, integer, number, one_of
+from winnowkit._progress import ProgressBar
+from winnowkit._training import BatchLearner
+from winnowkit._types import Answers, Array, Examples, Floats, RandomState, Weights
+from winnowkit.kernel._base import Kernel, KernelLearner
+from winnowkit.kernel._one_vs_one import OneVsOne, Solution
+
+
+class SVC(KernelLearner, Classifier, BatchLearner):
+    """A support vector classifier trained by SMO, with the interface of scikit-learn's ``SVC``.
+
+    It learns only by `fit`. To serve it faster, see `compress`.
+
+    Parameters
+    ----------
+    C : float, default=1.0
+        The cost of a margin violation. Class and sample weights multiply it.
+    kernel : {"rbf", "linear", "poly", "sigmoid", "laplacian", "precomputed"} or callable
+    gamma : {"scale", "auto"} or float, default="scale"
+        As in scikit-learn, ``"scale"`` is ``1 / (n_features * X.var())`` and ``"auto"`` is
+        ``1 / n_features``.
+    degree : int, default=3
+    coef0 : float, default=0.0
+    shrinking : bool, default=True
+        Set aside, for a time, the examples that are unlikely to matter.
+    tol : float, default=1e-3
+        Stop when no pair of examples breaks the optimality conditions by this much.
+    cache_size : float, default=200
+        Megabytes for kernel values, over all threads. It does not change the solution.
+    max_iter : int, default=-1
+        The most SMO steps for each pair of classes. -1 is 20 million, or 1,000 for each example
+        if that is more. If it stops short of `tol`, it warns and sets `fit_status_` to 1.
+    decision_function_shape : {"ovr", "ovo"}, default="ovr"
+        With more than two classes, whether `decision_function` has a column for each class or for
+        each pair. Training is always one against one.
+    break_ties : bool, default=False
+        Whether confidence settles a tied vote. Otherwise the first class wins.
+    random_state, n_jobs, verbose, classes, class_weight
+        As for every learner: see `winnowkit`.
+
+    Examples
+    --------
+    >>> model = SVC(kernel="linear", C=10).fit([[3, 3], [4, 3], [1, 1]], [1, 1, -1])
+    >>> model.coef_, model.intercept_, model.support_
+    (array([[0.5, 0.5]]), array([-2.]), array([2, 0]))
+    """
+
+    _: KW_ONLY
+    C: float = 1.0
+    kernel: Kernel = "rbf"
+    degree: int = 3
+    gamma: float | str = "scale"
+    coef0: float = 0.0
+    shrinking: bool = True
+    tol: float = 1e-3
+    cache_size: float = 200
+    max_iter: int = -1
+    decision_function_shape: str = "ovr"
+    break_ties: bool = False
+    random_state: RandomState = None
+
+    _multi_label: ClassVar[bool] = False
+    _allowed: ClassVar[dict[str, Allowed]] = {
+        "kernel": KERNEL | one_of("precomputed"),
+        "gamma": number(0) | one_of("scale", "auto"),
+        "max_iter": integer(-1),
+    }
+
+    def _make_rule(self) -> Rule:
+        return SvmRule(*self._kernel(), self.gamma == "auto")
+
+    def _blank_task(self, form: str, rule: Rule) -> Labelled:
+        super()._blank_task(form, rule)
+        return SingleLabel(rule.symmetric, rounds=not self.break_ties)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "break_ties":
+            self._revise(name, value, lambda scorer, task: (scorer, task.rounding(not value)))
+        super().__setattr__(name, value)
+
+    def fit(self, X: Examples, y: Answers, sample_weight: Weights = None) -> Self:
+        """Forget everything, and solve for a batch.
+
+        Until it returns, and if it fails, the learner keeps the model that it had.
+        """
+        model, lesson = self._open_fit(X, y, sample_weight)
+        solution = self._solve(model, lesson)
+        cast(PairwiseSet, lesson.scorer).fill(lesson, *solution[:4])
+        rule = cast(SvmRule, model.rule)
+        rule.n_steps, rule.was_sparse = solution.n_steps, is_sparse(X)
+        model.n_seen, model.converged = lesson.n_rows, solution.converged
+        self._model = model
+        if not solution.converged:
+            message = (
+                f"SVC stopped after {solution.n_steps.max():,} steps without reaching tol. "
+                "Scale the features, for example with StandardScaler, or raise max_iter."
+            )
+            warnings.warn(compatible(ConvergenceWarning, message), stacklevel=2)
+        return self
+
+    def _solve(self, model: Model, lesson: Lesson) -> Solution:
+        rows, codes, weights = lesson.labelled_rows()
+        if codes.min() == codes.max():
+            raise ValueError("The number of classes has to be greater than one; got 1 class")
+        if not 0 < self.C * float(weights.min()) <= self.C * float(weights.max()) < 1e150:
+            raise OverflowError("C times an example's weight is out of range")
+        n_classes = len(cast(Labelled, model.task).classes)
+        model.limits.check_bytes(8 * n_classes * (len(rows) + 16 * n_classes))
+        costs = self.C * weights
+        problems = OneVsOne(rows, codes, costs, n_classes)
+
+        vectors = cast(SvmRule, model.rule).training_vectors(lesson, costs.max(), self.tol)
+        n_solvers = min(self._n_threads(), problems.n_pairs)
+        solvers = [
+            Solver(
+                lesson,
+                vectors,
+                tolerance=self.tol,
+                shrinking=self.shrinking,
+                cache_bytes=int(min(self.cache_size * 2**20, 2**60)) // n_solvers,
+                n_threads=self._n_threads() // n_solvers,
+            )
+            for _ in range(n_solvers)
+        ]
+        with ProgressBar("SVC") if self.verbose else nullcontext() as bar:
+
+            def show(pair: int) -> None:
+                if bar is not None:
+                    bar.show((pair + 1) / problems.n_pairs, f"pair {pair + 1}")
+
+            return problems.solve(solvers, self.max_iter, show)
+
+    def decision_function(self, X: Examples) -> Floats:
+        """Score each example of a batch, in the shape that `decision_function_shape` asks for."""
+        _parameters.check("decision_function_shape", self.decision_function_shape)
+        n_classes = len(self.classes_)
+        if self.decision_function_shape == "ovr" or n_classes == 2:
+            return super().decision_function(X)
+        with View(self._trained) as view:
+            view.scorer = cast(PairwiseSet, view.scorer).by_pairs()
+            view.task = MultiLabel("indicator").closed_on(range(view.scorer.n_units))
+            return cast(Floats, view.score(as_table(X), False, self._n_threads()))
+
+    # scikit-learn's fitted attributes
+
+    @property
+    def _rule(self) -> SvmRule:
+        return cast(SvmRule, self._trained.rule)
+
+    def _like_input(self, matrix: Any) -> Any:
+        if not self._rule.was_sparse:
+            return read_only(matrix.toarray() if is_sparse(matrix) else matrix)
+        from scipy.sparse import csr_matrix
+
+        return csr_matrix(matrix)
+
+    @property
+    def support_vectors_(self) -> Any:
+        """The support vectors, grouped by class. They are sparse if the training data was."""
+        if self._trained.settings["kernel"] == "precomputed":
+            return np.empty((0, 0))
+        return self._like_input(super().support_vectors_)
+
+    @property
+    def dual_coef_(self) -> Any:
+        """Each vector's coefficient against each other class; once compressed, in each pair."""
+        with View(self._trained) as view:
+            return self._like_input(cast(PairwiseSet, view.scorer).dual_coefficients()[0])
+
+    @property
+    def intercept_(self) -> Floats:
+        """The intercept of each pair of classes."""
+        with View(self._trained) as view:
+            return read_only(cast(PairwiseSet, view.scorer).dual_coefficients()[1])
+
+    @property
+    def coef_(self) -> Any:
+        """The weights of each pair of classes. Only the linear kernel has them."""
+        if self._trained.settings["kernel"] != "linear":
+            raise AttributeError("coef_ is only available when using a linear kernel")
+        return self._like_input(self._coefficients()[0] @ self.support_vectors_)
+
+    @property
+    def n_support_(self) -> Array:
+        """The number of support vectors in each class."""
+        with View(self._trained) as view:
+            counts = cast(PairwiseSet, view.scorer).n_support
+        if counts is None:
+            raise AttributeError("a compressed model's vectors belong to no class")
+        return counts.astype(np.int32)
+
+    @property
+    def class_weight_(self) -> Floats:
+        """What multiplied `C` for each class."""
+        weights = cast(Labelled, self._trained.task).class_weight
+        return np.array([weights.get(label, 1) for label in self.classes_.tolist()], np.float64)
+
+    @property
+    def n_iter_(self) -> Array:
+        """The number of SMO steps for each pair of classes."""
+        return self._rule.n_steps.copy()
+
+    @property
+    def fit_status_(self) -> int:
+        """0 if every pair reached `tol`, and otherwise 1."""
+        return int(not self._trained.converged)
+
+    @property
+    def shape_fit_(self) -> tuple[int, int]:
+        """The shape of the training data."""
+        return self._trained.n_fit_rows, self.n_features_in_
