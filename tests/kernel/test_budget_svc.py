@@ -120,16 +120,10 @@ def test_a_full_model_learns_a_late_class_in_a_new_region():
 
 
 def test_a_halflife_follows_drift():
-    X, y = make_nonlinear(22_000)
-    y = np.where(np.arange(len(y)) < 20_000, y == y[0], y != y[0])
-    steady, nimble = (
-        BudgetSVC(budget=50, halflife=halflife, regularization=1e-3).partial_fit(
-            X[:21_000], y[:21_000]
-        )
-        for halflife in (None, 200)
-    )
-    assert nimble.score(X[21_000:], y[21_000:]) > 0.85
-    assert steady.score(X[21_000:], y[21_000:]) < 0.5
+    X, y = make_nonlinear(40_000)
+    y = (y == y[0]) ^ (np.arange(len(y)) // 10_000 % 2 == 1)  # the classes swap three times
+    steady, nimble = (BudgetSVC(budget=100, halflife=h).partial_fit(X, y) for h in (None, 2000))
+    assert nimble.n_mistakes_ < 0.06 * len(y) < 0.075 * len(y) < steady.n_mistakes_
 
 
 @pytest.mark.parametrize(("n_rows", "floor"), [(1000, 0.93), (300_000, 0.98)])

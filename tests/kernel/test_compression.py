@@ -18,6 +18,7 @@ from tests.support import (
     unchanged,
 )
 from winnowkit import (
+    SVC,
     BudgetSVC,
     DualPerceptron,
     Forgetron,
@@ -124,6 +125,31 @@ def test_learning_is_refused_where_it_needs_the_history(learner):
     small.fit(X, y).learn_one(X[0], y[0])
 
 
+@pytest.mark.parametrize("n_classes", [2, 3, 5])
+@pytest.mark.parametrize("kernel", ["rbf", "linear", "poly", "laplacian"])
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_an_svc_keeps_the_scores_of_its_pairs(n_classes, kernel, form):
+    X, y = plane(n_classes)
+    model = SVC(kernel=kernel, decision_function_shape="ovo").fit(form(X), y)
+    with unchanged(model):
+        small = model.compress(40)
+    assert small.support_vectors_.shape[0] <= 40
+    assert small.dual_coef_.shape[0] == n_classes * (n_classes - 1) // 2
+    assert relative_error(model, small, X) < (0.2 if kernel == "laplacian" else 0.02)
+    expected = relative_error(model, small, model.support_vectors_)
+    assert small.compression_error_ == pytest.approx(expected, abs=1e-9)
+    assert small.score(X, model.predict(X)) > 0.95
+    assert_same(small, pickle.loads(pickle.dumps(small)), X)
+    assert_allclose(scores(model.compress(10**6), X), scores(model, X), atol=1e-9)
+    assert small.compress(10).support_vectors_.shape[0] <= 10
+
+
+def test_an_svc_with_a_class_that_it_never_saw():
+    X, y = plane()
+    model = SVC(classes=range(4)).fit(X, y)
+    assert model.compress(30).score(X, model.predict(X)) > 0.97
+
+
 def test_a_vote_must_become_an_average_first():
     model = VotedPerceptron().fit(*plane())
     with refused(model, "prediction='average'"):
@@ -158,14 +184,16 @@ def test_every_kernel(kernel, selects, most, dtype):
         assert_equal(small.support_, -1)
 
 
-def test_a_precomputed_kernel_keeps_its_largest_terms():
+@pytest.mark.parametrize("kind", [KernelPerceptron, SVC])
+def test_a_precomputed_kernel_keeps_its_largest_terms(kind):
     X, y = plane(2, rows=100)
     gram = np.exp(-((X[:, None] - X) ** 2).sum(axis=2))
-    model = KernelPerceptron(kernel="precomputed").fit(gram, y)
+    model = kind(kernel="precomputed").fit(gram, y)
     small = model.compress(10)
     assert np.isnan(small.compression_error_)
     assert_equal(np.sort(abs(small.dual_coef_[0])), np.sort(abs(model.dual_coef_[0]))[-10:])
-    assert_allclose(small.decision_function(gram), gram[:, small.support_] @ small.dual_coef_[0])
+    expected = gram[:, small.support_] @ small.dual_coef_[0] + model.intercept_
+    assert_allclose(small.decision_function(gram), expected)
 
 
 def test_wide_sparse_vectors_stay_sparse():

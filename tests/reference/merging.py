@@ -49,7 +49,7 @@ class BudgetSVC:
         if size[smallest] >= 0.9 * size[newcomer]:
             smallest = newcomer
         plan = self.cheapest(smallest)
-        if plan[0] > 0.9 * np.sum(self.coefficients[smallest][0] ** 2):
+        if plan[0] > 0.99 * np.sum(self.coefficients[smallest][0] ** 2):
             offer = self.cheapest(self.n_turns % (self.budget + 1))
             self.n_turns += 1
             plan = offer if offer[0] < 0.9 * plan[0] else plan

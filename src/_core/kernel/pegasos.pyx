@@ -23,7 +23,7 @@ from winnowkit._core.state cimport read_count, read_number
 cdef double FIRST_REGULARIZATION = 0.01  # by default; it then falls as 1 / sqrt(t)
 cdef double RECENCY = 20  # the average is mostly of the last 1 / RECENCY of the stream
 cdef double CLEARLY_SMALLER = 0.9
-cdef double MOSTLY_LOST = 0.9
+cdef double MOSTLY_LOST = 0.99
 cdef double HEADROOM = 1e40  # a table that both shrinks and averages holds cells far above a step
 
 

@@ -23,9 +23,6 @@ KERNEL_PARAMETERS = ("kernel", "gamma", "degree", "coef0")
 class SupportVectorModel(Learner):
     """A learner that scores by kernel values between an example and the vectors it has kept."""
 
-    _intercept_is_free: ClassVar[bool] = True
-    """Whether `compress` may refit an intercept, if the model has one."""
-
     @property
     def support_vectors_(self) -> Any:
         """A copy of the stored vectors, oldest first.
@@ -92,17 +89,12 @@ class SupportVectorModel(Learner):
         _parameters.check("budget", budget)
         _parameters.check("random_state", random_state)
         self._check_can_compress(self._trained.settings)
+        rng = np.random.default_rng(_parameters.seed(random_state))
         twin = copy.copy(self)  # which no other thread is teaching
         coefficients, intercepts = twin._coefficients_by_unit()
         with View(twin._trained, with_state=True) as view:
-            compressed = compression.compress(
-                Gram(cast(SupportSet, view.scorer)),
-                coefficients.T,
-                intercepts,
-                int(budget),
-                refit_intercepts=self._intercept_is_free and bool(intercepts.any()),
-                rng=np.random.default_rng(_parameters.seed(random_state)),
-            )
+            gram = Gram(cast(SupportSet, view.scorer))
+            compressed = compression.compress(gram, coefficients.T, intercepts, int(budget), rng)
             state = twin._without_history(compressed.in_place_of(view.state()))
             twin._model = twin._restored_model(state)
         return twin
@@ -113,7 +105,8 @@ class SupportVectorModel(Learner):
 
         It is the root mean square change in the scores at the original model's support vectors,
         as a fraction of the root mean square of those scores: 0 is exact. It is NaN where it cannot
-        be known, with a precomputed kernel. Further learning does not change it.
+        be known, with a precomputed kernel. Further learning does not change it. With many classes
+        it also counts scores that decide nothing, so it can be large while few predictions change.
         """
         with View(self._trained) as view:
             error = cast(SupportSet, view.scorer).compression_error

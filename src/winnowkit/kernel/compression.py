@@ -7,12 +7,12 @@ import numpy as np
 from winnowkit._core import Gram
 from winnowkit._types import Array, Floats, State
 from winnowkit.kernel._centres import Gaussian, Polynomial, move_centres
+from winnowkit.kernel._refit import refit
 from winnowkit.kernel._selection import heaviest, select
 from winnowkit.kernel._vectors import as_matrix, is_wide_and_sparse, weighted_sums
 
 UNKNOWN_ERROR = -1.0  # a saved state holds no NaN
 ROWS_PER_BLOCK = 96
-RIDGE = 1e-11  # keeps nearly dependent vectors from huge coefficients that cancel
 
 
 class Compressed(NamedTuple):
@@ -35,13 +35,7 @@ class Compressed(NamedTuple):
 
 
 def compress(
-    gram: Gram,
-    coefficients: Floats,
-    intercepts: Floats,
-    budget: int,
-    *,
-    refit_intercepts: bool,
-    rng: np.random.Generator,
+    gram: Gram, coefficients: Floats, intercepts: Floats, budget: int, rng: np.random.Generator
 ) -> Compressed:
     """`coefficients` has a row for each vector, and a column for each score."""
     if len(gram) <= budget:
@@ -53,13 +47,12 @@ def compress(
     scale = np.abs(coefficients).max() or 1.0  # so that squares stay in range
     coefficients = coefficients / scale
     sums = _sums_at_own_vectors(gram, coefficients)
-    vectors, values = _fewer_vectors(gram, coefficients, sums, budget, rng)
-    # With few points to spare, an intercept would fit them and spoil the scores everywhere else.
-    has_room = len(gram) >= 2 * budget and gram.formula != "linear"
-    fitted, shifts = _least_squares(values, sums, refit_intercepts and has_room)
-    difference = np.linalg.norm(values.T @ fitted + shifts - sums)
+    vectors, among, across = _fewer_vectors(gram, coefficients, sums, budget, rng)
+    size = float(np.abs(gram.diagonal()).mean()) or 1.0
+    fitted = refit(among, across, coefficients, sums, size)
+    difference = np.linalg.norm(across.T @ fitted - sums)
     error = difference / (np.linalg.norm(sums + intercepts / scale) or 1.0)
-    return Compressed(vectors, fitted * scale, intercepts + shifts * scale, float(error))
+    return Compressed(vectors, fitted * scale, intercepts, float(error))
 
 
 def _sums_at_own_vectors(gram: Gram, coefficients: Floats) -> Floats:
@@ -69,22 +62,26 @@ def _sums_at_own_vectors(gram: Gram, coefficients: Floats) -> Floats:
 
 def _fewer_vectors(
     gram: Gram, coefficients: Floats, sums: Floats, budget: int, rng: np.random.Generator
-) -> tuple[State, Floats]:
-    """The new vectors, and their kernel values against the old."""
+) -> tuple[State, Floats, Floats]:
+    """The new vectors, and their kernel values against each other and against the old."""
     saved, kernel = gram.export(slice(None)), _smooth_kernel(gram)
     if gram.formula == "linear":
         centres = _linear_centres(weighted_sums(saved, gram.width, coefficients), budget)
+        among = np.eye(len(centres))
     elif kernel is not None and not is_wide_and_sparse(saved, gram.width):
         X = as_matrix(saved, gram.width).astype(np.float64)
         # Centres that start together would stay together.
         starts = rng.permutation(np.unique(X, axis=0))[:budget]
-        centres = move_centres(kernel, X, coefficients, starts)
+        centres = move_centres(kernel, X, coefficients, starts).astype(saved["vectors"].dtype)
+        Z = centres - kernel.origin(X)
+        among = kernel.values(Z, Z)
     else:
         chosen = select(gram, coefficients, sums, budget)
-        return gram.export(chosen), gram.rows(chosen)
+        across = gram.rows(chosen)
+        return gram.export(chosen), across[:, chosen], across
     stored: Array = centres.astype(saved["vectors"].dtype)
     origins = np.full(len(stored), -1, np.int64)
-    return {"vectors": stored, "vector_origins": origins}, gram.rows_for(stored)
+    return {"vectors": stored, "vector_origins": origins}, among, gram.rows_for(stored)
 
 
 def _smooth_kernel(gram: Gram) -> Gaussian | Polynomial | None:
@@ -98,14 +95,3 @@ def _smooth_kernel(gram: Gram) -> Gaussian | Polynomial | None:
 def _linear_centres(weights: Floats, budget: int) -> Floats:
     """A linear score is one dot product, so the weights' leading singular vectors are best."""
     return np.linalg.svd(weights, full_matrices=False)[2][:budget]
-
-
-def _least_squares(values: Floats, sums: Floats, with_constant: bool) -> tuple[Floats, Floats]:
-    """Coefficients and constants that bring the new sums closest to the old, at the old vectors."""
-    design = np.vstack([values, np.full(len(sums), float(with_constant))])
-    lengths = np.linalg.norm(design, axis=1, keepdims=True)
-    lengths[lengths == 0] = 1
-    design /= lengths
-    normal = design @ design.T + RIDGE * np.eye(len(design))
-    solution = np.linalg.solve(normal, design @ sums) / lengths
-    return solution[:-1], solution[-1]

@@ -211,7 +211,6 @@ class NormaNoveltyDetector(_Norma):
         "learning_rate": POSITIVE | NONE,
         "nu": number(0, above=True, high=1),
     }
-    _intercept_is_free: ClassVar[bool] = False  # it is the threshold, which must stay positive
 
     def _make_rule(self) -> Rule:
         rate = self.learning_rate or min(NOVELTY_FADING_PER_BUDGET * self.nu / self.budget, 0.5)

@@ -27,7 +27,7 @@ from winnowkit._learner import read_only
 from winnowkit._parameters import KERNEL, Allowed, integer, number, one_of
 from winnowkit._progress import ProgressBar
 from winnowkit._training import BatchLearner
-from winnowkit._types import Answers, Array, Examples, Floats, RandomState, Weights
+from winnowkit._types import Answers, Array, Examples, Floats, RandomState, State, Weights
 from winnowkit.kernel._base import Kernel, KernelLearner
 from winnowkit.kernel._one_vs_one import OneVsOne, Solution
 
@@ -166,6 +166,12 @@ class SVC(KernelLearner, Classifier, BatchLearner):
             view.scorer = cast(PairwiseSet, view.scorer).by_pairs()
             view.task = MultiLabel("indicator").closed_on(range(view.scorer.n_units))
             return cast(Floats, view.score(as_table(X), False, self._n_threads()))
+
+    def _coefficients_by_unit(self) -> tuple[Floats, Floats]:
+        return self._coefficients()  # the units of a compressed model are the pairs
+
+    def _without_history(self, state: State) -> State:
+        return {k: v for k, v in state.items() if k not in ("n_support", "pair_intercepts")}
 
     # scikit-learn's fitted attributes
 

@@ -50,6 +50,8 @@ class VotedPerceptron(KernelLearner, MistakeDriven, OnlineLearner):
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "prediction":
+            if self._model is not None and value != self._model.settings[name]:
+                self._check_has_history("change its prediction")
             self._revise(name, value, lambda scorer, task: (scorer.predicting(str(value)), task))
         super().__setattr__(name, value)
 
