@@ -3,12 +3,13 @@
 from functools import partial
 from typing import Any
 
-from winnowkit import Forgetron, NormaClassifier, NormaNoveltyDetector, NormaRegressor
+from winnowkit import BudgetSVC, Forgetron, NormaClassifier, NormaNoveltyDetector, NormaRegressor
 
 FORGETRON_VARIANTS = ("basic", "self-tuned", "greedy")
 
 BUDGETED_CLASSIFIERS: dict[str, partial[Any]] = {
     **{f"Forgetron, {name}": partial(Forgetron, variant=name) for name in FORGETRON_VARIANTS},
+    "BudgetSVC": partial(BudgetSVC),
     "NormaClassifier": partial(NormaClassifier),
     "NormaClassifier, ν": partial(NormaClassifier, nu=0.3),
     "NormaClassifier, sqrt": partial(NormaClassifier, schedule="sqrt"),

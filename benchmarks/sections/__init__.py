@@ -14,6 +14,8 @@ SECTIONS = (
     "forms",
     "kernel",
     "svm",
+    "budget",
+    "frontier",
     "published",
     "endurance",
 )

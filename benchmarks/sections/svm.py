@@ -18,7 +18,6 @@ import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.preprocessing import MinMaxScaler
 
 import winnowkit
 from benchmarks import resident
@@ -31,17 +30,10 @@ from benchmarks.report import (
     verdict,
 )
 from benchmarks.svm_peers import SKLEARN, SVC_PEERS
+from benchmarks.svm_problems import C_AND_GAMMA, svc_split
 from benchmarks.timing import Timer, best_times, calls, time_calls
 
 _OURS = "winnowkit"
-_C_AND_GAMMA = {
-    "a9a": (1, 0.05),
-    "ijcnn1": (32, 2),
-    "letter": (16, 4),
-    "mnist": (10, 0.02),
-    "svmguide1": (2, 2),
-    "20news": (10, 1),
-}
 _CACHE_MB = 200
 _SAMPLE_ROWS = 2000
 _CLEAR_LOSS = 1.5
@@ -69,7 +61,7 @@ def run() -> Iterator[str]:
         yield skipped_for_lack_of_data("all of it")
         return
     libraries = {_OURS: winnowkit.SVC, **SVC_PEERS}
-    results = {name: _race(name, libraries) for name in chosen(*_C_AND_GAMMA)}
+    results = {name: _race(name, libraries) for name in chosen(*C_AND_GAMMA)}
     if not results:
         return
     for work in ("fit", "predict"):
@@ -85,7 +77,7 @@ def run() -> Iterator[str]:
 
 
 def _race(name: str, libraries: Mapping[str, Callable[..., Any]]) -> _Trials:
-    C, gamma = _C_AND_GAMMA[name]
+    C, gamma = C_AND_GAMMA[name]
     forms = _forms(name)
     trials = {}
     for library, svc in libraries.items():
@@ -101,16 +93,12 @@ def _race(name: str, libraries: Mapping[str, Callable[..., Any]]) -> _Trials:
 
 
 def _forms(name: str) -> dict[str, Split]:
-    X, y, X_test, y_test = load(name)
     if name == "20news":
+        X, y, X_test, y_test = load(name)
         tfidf = TfidfTransformer().fit(X[::3])
         X, X_test = (tfidf.transform(part[::3]).sorted_indices() for part in (X, X_test))
         return {"CSR": Split(X, y[::3], X_test, y_test[::3])}
-    X, X_test = as_dense(X), as_dense(X_test)
-    if name == "mnist":
-        X, y = X[:10_000], y[:10_000]
-    elif name == "svmguide1":
-        X, X_test = map(MinMaxScaler((-1, 1)).fit(X).transform, (X, X_test))
+    X, y, X_test, y_test = svc_split(name)
     return {
         "dense": Split(X, y, X_test, y_test),
         "CSR": Split(sparse.csr_matrix(X), y, sparse.csr_matrix(X_test), y_test),
