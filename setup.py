@@ -17,7 +17,11 @@ CORE = STAGE / "winnowkit/_core"
 
 MSVC = sysconfig.get_platform().startswith("win")
 # The compiler must not fuse multiply-adds on its own: every path has to round alike.
-FLAGS = ["/O2", "/fp:precise"] if MSVC else ["-O3", "-g0", "-ffp-contract=off", "-fno-wrapv", "-fno-trapping-math", "-fno-math-errno"]
+FLAGS = (
+    ["/O2", "/fp:precise"]
+    if MSVC
+    else ["-O3", "-g0", "-ffp-contract=off", "-fno-wrapv", "-fno-trapping-math", "-fno-math-errno"]
+)
 X86_SETS = {
     "baseline": [],
     "avx2": ["/arch:AVX2"] if MSVC else ["-mavx2", "-mfma"],

@@ -19,7 +19,8 @@ class NotFiniteError(OverflowError):
 
 def at_row(error, row):
     """The same error, saying which row of a batch it is about."""
-    kind = InputTypeError if isinstance(error, TypeError) else ValueError
+    kind = LimitError if isinstance(error, LimitError) else ValueError
+    kind = InputTypeError if isinstance(error, TypeError) else kind
     return kind(f"row {row}: {error}")
 
 
@@ -30,3 +31,8 @@ def overflow(row=None, n_learned=None):
     if n_learned is not None:
         message += f". {n_learned} rows were learned"
     return OverflowError(message)
+
+
+def not_finite(name, value):
+    shown = "NaN" if value != value else value
+    return ValueError(f"feature {name!r} is {shown}, but values must be finite")

@@ -4,10 +4,14 @@ cimport cython
 
 from winnowkit._core.lock cimport Lock
 from winnowkit._core.model cimport Model
+from winnowkit._core.single cimport (
+    DECISION, EXPLANATION, PREDICTION, PROBABILITIES, Question, answer,
+)
 
 
 cdef class Handle:
     cdef Model model  # None before any learning
+    cdef bint keeps_model  # for good
     cdef public bint _parameters_changed
     cdef readonly Lock _setup_lock
 
@@ -20,6 +24,8 @@ cdef class Handle:
 
     @_model.setter
     def _model(self, Model model):
+        if self.keeps_model:
+            raise AttributeError("a snapshot cannot be changed")
         with cython.critical_section(self):
             replaced, self.model = self.model, model
         del replaced
@@ -31,8 +37,7 @@ cdef class Handle:
         ----------
         x : 1-D array, list of numbers, sparse row, dict, or list or set of tokens
         """
-        cdef Model model = _current(self)
-        return None if model is None else model.score_one(x, True)
+        return _ask(self, x, PREDICTION, None)
 
     def decision_one(self, x):
         """Score one example. Returns None before any learning.
@@ -40,8 +45,35 @@ cdef class Handle:
         The score is one number for two classes, and otherwise an array in the order of
         `classes_`.
         """
+        return _ask(self, x, DECISION, None)
+
+    def explain_one(self, x, label=None):
+        """Say what drove one example's score. Returns None before any learning.
+
+        The result is a dict of contributions, largest first, that add up to the score: that of
+        `decision_one` or, if that gives several, of the highest class. Its keys are features'
+        names or columns for a linear model, positions in `support_vectors_` for a kernel model,
+        and "(intercept)".
+
+        Parameters
+        ----------
+        x : 1-D array, list of numbers, sparse row, dict, or list or set of tokens
+        label : optional
+            Explain the score in favour of this class instead.
+        """
+        return _ask(self, x, EXPLANATION, label)
+
+    def predict_proba_one(self, x):
+        """Each class's probability, as a dict, which is empty before any learning.
+
+        It needs a classifier that was made with `probability=True`.
+        """
         cdef Model model = _current(self)
-        return None if model is None else model.score_one(x, False)
+        if model is None and getattr(self, "probability", False):
+            return {}
+        if model is None or model.calibrator is None:
+            raise AttributeError("predict_proba_one needs a classifier with probability=True")
+        return answer(model, x, PROBABILITIES, None)
 
 
 cdef class OnlineHandle(Handle):
@@ -65,3 +97,18 @@ cdef class OnlineHandle(Handle):
 cdef inline Model _current(Handle handle):
     with cython.critical_section(handle):
         return handle.model
+
+
+cdef inline object _ask(Handle handle, x, Question question, label):
+    if handle.keeps_model:
+        # Without the GIL, even counting a reference makes threads queue for one cache line.
+        return answer(handle.model, x, question, label)
+    cdef Model model = _current(handle)
+    return None if model is None else answer(model, x, question, label)
+
+
+cdef class FrozenHandle(Handle):
+    def _freeze(self, Model model not None):
+        if self.model is not None or not model.frozen:
+            raise AttributeError("a snapshot cannot be changed")
+        self.model, self.keeps_model = model, True

@@ -3,6 +3,10 @@ cimport cython
 from winnowkit._core.lock cimport Lock
 
 
+cdef enum:
+    CYCLES_PER_THREAD = 2_000_000  # of work, at least, to pay for starting one
+
+
 cdef class Job:
     cdef Lock lock
     cdef object on_pause

@@ -17,7 +17,8 @@ cdef class Lesson(Job):
     cdef Task task  # the model's task once it has the lesson's `classes`
     cdef Py_ssize_t n_labels  # that it will have by the end
     cdef Reader reader
-    cdef Batch batch
+    cdef Batch raw
+    cdef Batch batch  # the same, scaled if the model has `features`
     cdef Answers answers
     cdef Workspace space
     cdef cnp.ndarray weight_array, order_array
@@ -27,6 +28,8 @@ cdef class Lesson(Job):
     cdef bint shuffled
     cdef uint64_t random_state
 
+    cdef int _scale(self) except -1
+    cdef int _warm_up(self, Py_ssize_t start) except -1 nogil
     cdef int _choose_rows(self, cnp.ndarray kept) except -1
     cdef int _open(self) except -1
     cdef int _sort_labels(self) except -1

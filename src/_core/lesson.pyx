@@ -9,7 +9,8 @@ from libc.stdint cimport uint64_t
 from winnowkit._core.input.batch cimport Selection
 from winnowkit._core.input.examples cimport ExampleBatch
 from winnowkit._core.input.reader cimport Extent
-from winnowkit._core.input.row cimport RawRow
+from winnowkit._core.input.row cimport RawRow, Row
+from winnowkit._core.input.scaling cimport ScaledBatch
 from winnowkit._core.input.tables cimport read_for_learning
 from winnowkit._core.memory cimport copy_to_array
 from winnowkit._core.run cimport Run
@@ -40,7 +41,10 @@ cdef class Lesson(Job):
     Making one changes nothing. The caller must have the model's turn, or be its only user.
     """
 
-    def __init__(self, Model model, X, y, Py_ssize_t n_rows, cnp.ndarray weights, classes=None):
+    def __init__(
+        self, Model model, X, y, Py_ssize_t n_rows, cnp.ndarray weights, classes=None, *,
+        bint for_fit=False,
+    ):
         self.model, self.lock, self.space = model, model.guard, model.rule.scorer.workspace()
         self.task = model.task if classes is None else model.task.closed_on(classes)
         self.weight_array = weights
@@ -52,14 +56,26 @@ cdef class Lesson(Job):
         self.task.append_all(y, kept, self.answers)
         _require_rows(self.answers.n_rows, n_rows)
         self.n_labels = self.task.n_labels + len(self.answers.new_labels)
-        model.limits.check_classes(self.n_labels)
+        if self.n_labels > model.task.n_labels:
+            model.limits.check_classes(self.n_labels)
         self._choose_rows(kept)
 
         self.reader = Reader(model.schema)
         self.reader.begin(True)
-        self.batch = read_for_learning(X, self.reader, kept)
-        _require_rows(self.batch.n_rows, n_rows)
-        self.batch.survey()
+        self.raw = read_for_learning(X, self.reader, kept)
+        if for_fit and self.reader.dropped_missing:
+            # Those fields are known now, and their missing values must not pass for zeros.
+            self.reader.n_skipped = 0
+            self.raw = read_for_learning(X, self.reader, kept)
+        _require_rows(self.raw.n_rows, n_rows)
+        self.raw.survey()
+        self._scale()
+
+    cdef int _scale(self) except -1:
+        self.batch = self.raw
+        if self.model.standardizer is not None:
+            self.batch = ScaledBatch(self.raw, self.model.standardizer.scaling)
+        return 0
 
     cdef int _choose_rows(self, cnp.ndarray kept) except -1:
         cdef cnp.npy_bool* is_kept = <cnp.npy_bool*>cnp.PyArray_DATA(kept)
@@ -96,6 +112,9 @@ cdef class Lesson(Job):
             rows = self.order_array[:self.n_rows]
             self.task = (<Labelled?>self.task).balanced(self.answers, rows)
         self._open()
+        if self.model.standardizer is not None:
+            self.model.standardizer.fit(self.raw, self.order, self.n_rows, self.model.schema.width)
+            self._scale()
         self.model.n_fit_rows = self.batch.n_rows
         self.model.rule.start_fit(self.batch, self.order, self.n_rows)
         if seed is not None:
@@ -117,20 +136,29 @@ cdef class Lesson(Job):
         return self.model.rule.scorer
 
     def labelled_rows(self):
-        """For a learner that needs no passes: (numbers, class codes, weights) of its rows."""
+        """(numbers, answers, weights). An answer is a class's code, or a row of flags."""
+        weights = np.ones(self.batch.n_rows) if self.weight_array is None else self.weight_array
+        codes = copy_to_array(self.answers.codes.data, (self.answers.n_codes,), np.int32)
+        if self.task.is_exclusive():
+            answers, weights = codes, weights * (<Labelled?>self.task).code_weights[codes]
+        else:
+            ends = copy_to_array(self.answers.ends.data, (self.batch.n_rows + 1,), np.intp)
+            answers = np.zeros((self.batch.n_rows, self.task.n_labels), bool)
+            answers[np.repeat(np.arange(self.batch.n_rows), np.diff(ends)), codes] = True
+        rows = np.sort(self.order_array)
+        return rows, answers[rows], weights[rows]
+
+    def open_for_solver(self):
         self.batch.check_finite()
         self.batch = self.batch.for_random_access()
-        codes = copy_to_array(self.answers.codes.data, (self.answers.n_codes,), np.int32)
-        codes = codes[self.order_array]
-        weights = (<Labelled?>self.task).code_weights[codes]
-        if self.weight_array is not None:
-            weights *= self.weight_array[self.order_array]
-        return self.order_array, codes, weights
 
     cdef int _open(self) except -1:
         cdef Py_ssize_t n_units = self.n_labels if self.n_labels > 2 else self.task.n_units
-        self.model.limits.check_features(self.reader.extent().n_features)
-        self.model.rule.scorer.check_room(self.reader.extent().n_features, n_units)
+        cdef Py_ssize_t n_features = self.reader.extent().n_features
+        if n_features > self.model.rule.scorer.n_features:
+            self.model.limits.check_features(n_features)
+        if n_features > self.model.rule.scorer.n_features or n_units > self.model.task.n_units:
+            self.model.rule.scorer.check_room(n_features, n_units)
         self.model.take_names(self.reader, self.batch.single_precision)
         return 0 if self.task is self.model.task else self.model.set_task(self.task)
 
@@ -173,12 +201,12 @@ cdef class Lesson(Job):
     cdef int _drop_unused_names(self) except -1:
         cdef Extent used = self.reader.known
         if self.position > 0:
-            if not isinstance(self.batch, ExampleBatch):
+            if not isinstance(self.raw, ExampleBatch):
                 return 0
-            used = (<ExampleBatch>self.batch).extent_through(self.order[self.position - 1])
+            used = (<ExampleBatch>self.raw).extent_through(self.order[self.position - 1])
         self.model.claim()
         try:
-            return self.model.drop_names(self.reader, used)
+            return self.model.drop_names(self.reader, used, self.position > 0)
         finally:
             self.lock.release()
 
@@ -187,14 +215,28 @@ cdef class Lesson(Job):
         return self.model.claim()
 
     cdef int advance(self) except -1 nogil:
-        cdef Py_ssize_t stop = self.position + self.model.rule.look_ahead(
-            self.batch, self.order + self.position, self.n_rows - self.position, self.space
-        )
+        cdef Py_ssize_t start = self.position, count = self.n_rows - start
+        if self.model.standardizer is not None:
+            count = min(count, self.model.standardizer.rows_until_change())
+        count = self.model.rule.look_ahead(self.batch, self.order + start, count, self.space)
         cdef Py_ssize_t most = min(MOST_ROWS, 1 + MOST_SCORES // (1 + self.n_labels))
         self.space.position_in_step = 0
-        while self.position < stop:
-            self._learn_run(min(stop - self.position, most))
+        try:
+            while self.position < start + count:
+                self._learn_run(min(start + count - self.position, most))
+        finally:
+            if self.model.standardizer is not None and self.model.standardizer.spread is not None:
+                self._warm_up(start)
         return self.position < self.n_rows
+
+    cdef int _warm_up(self, Py_ssize_t start) except -1 nogil:
+        cdef Py_ssize_t k
+        cdef Row row
+        for k in range(start, self.position):
+            self.raw.read_distinct(self.order[k], &row, self.space.read)
+            self.model.standardizer.observe(&row, self.model.schema.width)
+        with gil:
+            return self._scale()
 
     cdef int _learn_run(self, Py_ssize_t most) except -1 nogil:
         cdef RawRow rows[MOST_ROWS]
@@ -202,6 +244,7 @@ cdef class Lesson(Job):
         run.rows, run.numbers, run.weights = rows, self.order + self.position, self.weights
         run.scattered, run.n_learned = self.shuffled, 0
         cdef Py_ssize_t n_familiar = self._count_familiar(most)
+        run.has_new_label = n_familiar == 0
         run.count = self.batch.read_raw(
             Selection(run.numbers, 0, max(n_familiar, 1)), rows, self.space.read
         )

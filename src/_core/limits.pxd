@@ -3,7 +3,10 @@ cimport cython
 
 @cython.final
 cdef class Limits:
-    cdef readonly Py_ssize_t max_features, max_classes, max_bytes
+    cdef readonly Py_ssize_t max_features, max_classes
+    cdef Py_ssize_t total_bytes
+    cdef Py_ssize_t max_bytes  # what the names leave of it for the scorer
+    cdef bint skips_new_names
 
     cdef int check_features(self, count) except -1
     cdef int check_classes(self, Py_ssize_t count) except -1

@@ -1,8 +1,8 @@
-"""A model joins four parts, and keeps them safe between threads.
+"""A model joins the parts of a learner, and keeps them safe between threads.
 
-    example -> schema -> row -> scorer -> scores -> task -> prediction
-                                   ^                  |
-                                 rule  <-  targets  <-+
+    example -> schema -> (standardizer) -> scorer -> (calibrator) -> task -> prediction
+                                              ^                        |
+                                            rule  <-----  targets  <---+
 
 Learning calls take turns. They hold `guard` only while they change something, and one-example
 scoring holds it for the whole call. Longer reads borrow the scorer instead (see `view.pyx`): a
@@ -22,11 +22,14 @@ from winnowkit._core.lock cimport pause
 from winnowkit._core.machine cimport atomic_read
 from winnowkit._core.run cimport weight_in
 from winnowkit._core.scorer cimport Scorer, check_scores
-from winnowkit._core.state cimport read_count, read_value
+from winnowkit._core.state cimport read_count, read_number, read_value
 
 from winnowkit._core.errors import InputTypeError, NotFiniteError, overflow
+from winnowkit._core.limits import DEFAULT_MAX_BYTES, DEFAULT_MAX_FEATURES
 
 cdef double BYTES_COPIED_PER_SECOND = 2e9
+cdef double ERROR_FADING = 1 - 1.0 / 1000
+cdef tuple COUNTERS = ("n_seen", "n_mistakes", "n_updates", "n_skipped", "n_passes", "n_fit_rows")
 
 
 cdef inline double _checked_weight(weight) except -1:
@@ -47,24 +50,64 @@ cdef class Model:
     """`settings` are the parameters that the rule was made from; the core only carries them."""
 
     def __init__(self, str learner_name, Rule rule, Task task, dict settings, Limits limits):
-        self.schema, self.rule, self.task = Schema(learner_name), rule, task
-        self.settings, self.limits = settings, limits
-        rule.scorer.set_limits(limits)
+        features = settings.get("features")
+        self.schema, self.rule, self.task = Schema(learner_name, limits, features), rule, task
+        self.standardizer = None if features is None else Standardizer(features.standardize)
+        self.settings = settings
+        self._set_limits(limits)
         self.turn, self.guard = Lock(), Lock(guards_state=True)
-        self.reader, self.answer = Reader(self.schema), Answers()
-        self.space = rule.scorer.workspace()
-        limits.check_classes(task.n_labels)
+        self.desk, self.answer, self.desk_owner = Desk(self.schema, rule.scorer), Answers(), []
+        if settings.get("probability"):
+            self.calibrator = Calibrator(task.is_exclusive())
+            self.calibrator.follow(task.n_units, [])
+
+    cdef int _set_limits(self, Limits limits) except -1:
+        limits.max_bytes = limits.total_bytes - self.schema.n_bytes()
+        self.limits = self.schema.limits = limits
+        return self.rule.scorer.set_limits(limits)
+
+    cdef dict own_state(self):
+        """All but the scorer's and the task's. The caller has the guard."""
+        state = {
+            "settings": self.settings,
+            "frozen": self.frozen,
+            "converged": self.converged,
+            "recent_errors": self.recent_errors,
+            "recent_examples": self.recent_examples,
+            **{name: getattr(self, name) for name in COUNTERS},
+            **self.schema.state(),
+            **self.rule.state(),
+        }
+        if self.standardizer is not None:
+            state.update(self.standardizer.state(self.schema.width))
+        return state if self.calibrator is None else {**state, **self.calibrator.state()}
 
     def restore(self, dict state):
         """Take on saved state. The model must be new, with a task restored from the same."""
+        limits = self.limits
+        # A model may have grown before its limits were lowered, and must still open.
+        self._set_limits(Limits(
+            max(limits.max_features, DEFAULT_MAX_FEATURES), limits.max_classes,
+            max(limits.total_bytes, DEFAULT_MAX_BYTES) * 2, False,
+        ))
         self.schema.restore(state)
         self.limits.check_features(self.schema.width)
+        self.frozen = read_value(state, "frozen", bool)
+        if self.frozen:
+            self.rule.scorer.expect_compact()
         self.rule.scorer.restore(state, self.schema.width, self.task.n_units)
         self.rule.restore(state)
-        self.n_seen, self.n_mistakes, self.n_updates, self.n_passes, self.n_fit_rows = [
-            read_count(state, name)
-            for name in ("n_seen", "n_mistakes", "n_updates", "n_passes", "n_fit_rows")
-        ]
+        self._set_limits(limits)
+        if self.standardizer is not None:
+            self.standardizer.restore(state, self.schema.width)
+        if self.calibrator is not None:
+            self.calibrator.restore(state, self.task.n_units)
+        (
+            self.n_seen, self.n_mistakes, self.n_updates, self.n_skipped, self.n_passes,
+            self.n_fit_rows,
+        ) = [read_count(state, name) for name in COUNTERS]
+        self.recent_errors = read_number(state, "recent_errors", 0)
+        self.recent_examples = read_number(state, "recent_examples", 0)
         self.converged = read_value(state, "converged", bool)
 
     def reconfigure(self, Rule rule, class_weight, dict settings, Limits limits):
@@ -75,8 +118,7 @@ cdef class Model:
             if class_weight is not None:
                 self.task = self.task.weighted(class_weight)
             self.rule, self.settings = rule, settings
-            self.limits = limits
-            rule.scorer.set_limits(limits)
+            self._set_limits(limits)
 
     def revise(self, change, dict settings):
         """Go on with `change(scorer, task)`: the same knowledge, predicting in another way."""
@@ -85,33 +127,34 @@ cdef class Model:
             with self.guard:
                 self.rule.scorer, self.task, self.settings = scorer, task, settings
 
+    def take_features_from(self, Model other):
+        """Go on with another model's features and weights. The caller has the turn."""
+        with self.guard:
+            replaced = self.schema, self.rule, self.desk  # freed once scoring can go on
+            self.schema, self.standardizer, self.desk = other.schema, other.standardizer, other.desk
+            self.rule, self.limits = other.rule, other.limits
+        del replaced
+
     @property
     def n_features(self):
-        return self.schema.width
+        with self.guard:
+            return self.schema.width
 
     @property
     def feature_names(self):
         with self.guard:
-            return self.schema.vocabulary.names[:] if self.schema.kind == NAMED else None
+            has_names = self.schema.kind == NAMED and not self.schema.n_buckets
+            return self.schema.vocabulary.names[:] if has_names else None
 
-    cdef object score_one(self, x, bint decide):
-        cdef Row row, prepared
-        cdef double* scores
-        self.guard.acquire()
-        try:
-            self.reader.begin(not self.rule.scorer.is_additive)
-            self.reader.read(x, &row)
-            prepared = row
-            scores = self.space.scores.doubles(self.task.n_units)
-            self.rule.scorer.score(&prepared, self.space, scores)
-            check_scores(scores, self.task.n_units)
-            return self.task.prediction(scores) if decide else self.task.decision(scores)
-        except NotFiniteError:
-            check_values(&row, None)
-            raise overflow() from None
-        finally:
-            self.reader.source = None
-            self.guard.release()
+    @property
+    def recent_error(self):
+        with self.guard:
+            return self.recent_errors / self.recent_examples if self.recent_examples else NAN
+
+    @property
+    def n_bytes(self):
+        with self.guard:
+            return self.rule.scorer.n_bytes() + self.schema.n_bytes()
 
     cpdef learn_one(self, x, y, weight):
         cdef Row row
@@ -122,38 +165,41 @@ cdef class Model:
             try:
                 self.answer.clear()
                 self.task.append(y, amount > 0, self.answer)
-                self.reader.begin(True)
-                self.reader.read(x, &row)
+                self.desk.reader.begin(True)
+                self.desk.reader.read(x, &row)
                 if amount == 0 or self.task.skips(self.answer, 0):
-                    check_values(&row, None)
+                    check_values(&row, None, self.schema.allows_missing)
                 else:
                     self._learn_read(&row, amount)
             except NotFiniteError:
-                check_values(&row, None)
+                check_values(&row, None, self.schema.allows_missing)
                 raise overflow() from None
             finally:
-                self.reader.source = None
+                self.desk.reader.source = None
                 self.guard.release()
         finally:
             self.turn.release()
 
-    cdef int _learn_read(self, const Row* row, double weight) except -1:
+    cdef int _learn_read(self, const Row* given, double weight) except -1:
+        cdef Row row = given[0]
+        self.scale(&row, self.desk.space)
         cdef RawRow raw = RawRow(row.values, row.indices, row.size, False)
         cdef Py_ssize_t number = 0
         cdef Run run
-        run.count, run.scattered = 1, False
+        run.count, run.scattered, run.has_new_label = 1, False, len(self.answer.new_labels) > 0
         run.rows, run.numbers, run.weights = &raw, &number, &weight
-        if self.n_seen and not self.reader.has_news() and not len(self.answer.new_labels):
-            return self.learn_run(&run, self.answer, self.space)
-        self.take_names(self.reader, self.reader.single_precision)
+        if self.n_seen == 0 or self.desk.reader.has_news():
+            self.take_names(self.desk.reader, self.desk.reader.single_precision)
         try:
-            if len(self.answer.new_labels):
-                self.take_labels(&run, self.answer, self.space)
+            if run.has_new_label:
+                self.take_labels(&run, self.answer, self.desk.space)
             else:
-                self.learn_run(&run, self.answer, self.space)
+                self.learn_run(&run, self.answer, self.desk.space)
         except BaseException:
-            self.drop_names(self.reader, self.reader.known)
+            self.drop_names(self.desk.reader, self.desk.reader.known, False)
             raise
+        if self.standardizer is not None:
+            self.standardizer.observe(given, self.schema.width)
         return 0
 
     cdef int claim(self) except -1:
@@ -179,7 +225,6 @@ cdef class Model:
 
     cdef int learn_run(self, Run* run, Answers answers, Workspace space) except -1 nogil:
         """Learn from examples whose names and labels the model has. Every caller comes here."""
-        cdef Py_ssize_t k
         run.score_stride = self.rule.scorer.score_stride()
         run.target_stride = max(run.score_stride, 2)
         run.scores = space.scores.doubles(run.count * run.score_stride)
@@ -190,30 +235,57 @@ cdef class Model:
         try:
             return self.rule.learn_run(run, space)
         finally:
-            self.task.judge(answers, run)
+            self._review(run, answers)
+
+    cdef void _review(self, Run* run, Answers answers) noexcept nogil:
+        """Calibrate and count, from the scores that the examples had before they were learned."""
+        cdef Py_ssize_t k, n_mistakes = 0
+        cdef double errors = self.recent_errors, examples = self.recent_examples
+        cdef bint has_choice = self.task.n_labels > 1 or not self.task.is_exclusive()
+        if self.calibrator is not None and has_choice:
             for k in range(run.n_learned):
-                self.n_mistakes += run.errors[k] > 0
-            self.n_updates += run.n_updates
-            self.n_seen += run.n_learned
+                self.calibrator.learn(
+                    run.scores + k * run.score_stride, run.targets + k * run.target_stride
+                )
+        self.task.judge(answers, run)
+        if run.has_new_label:
+            run.errors[0] = 1
+        for k in range(run.n_learned):
+            n_mistakes += run.errors[k] > 0
+            errors = errors * ERROR_FADING + run.errors[k]
+            examples = examples * ERROR_FADING + 1
+            errors = 0 if errors < 1e-200 else errors  # subnormals are slow
+        self.recent_errors, self.recent_examples = errors, examples
+        self.n_mistakes += n_mistakes
+        self.n_updates += run.n_updates
+        self.n_seen += run.n_learned
 
     cdef int take_names(self, Reader reader, bint single_precision) except -1:
         """Make room for all the features that the reader has met."""
-        cdef Py_ssize_t n_features = reader.extent().n_features
-        self.limits.check_features(n_features)
+        cdef Py_ssize_t n_features = reader.extent().n_features, n_bytes = reader.new_bytes()
+        if n_features > self.rule.scorer.n_features:
+            self.limits.check_features(n_features)
+        if n_bytes:
+            self.limits.check_bytes(self.rule.scorer.n_bytes() + n_bytes)
         if self.n_seen == 0:
+            self.limits.check_classes(self.task.n_labels)
             n_columns = len(reader.new_columns or ()) if self.schema.kind == NAMED else n_features
             self.rule.start(n_columns, single_precision)
         self.rule.scorer.resize(n_features, self.task.n_units)
-        return reader.commit() if reader.has_news() else 0
-
-    cdef int drop_names(self, Reader reader, Extent extent) except -1:
         if reader.has_news():
-            reader.retract(extent)
+            reader.commit()
+            self.n_skipped += reader.n_skipped
+        return self._set_limits(self.limits)
+
+    cdef int drop_names(self, Reader reader, Extent extent, bint keeps_columns) except -1:
+        if reader.has_news():
+            reader.retract(extent, keeps_columns)
+            self.n_skipped -= reader.n_skipped - extent.n_skipped
             self.rule.scorer.resize(extent.n_features, self.task.n_units)
-        return 0
+        return self._set_limits(self.limits)
 
     cdef int take_labels(self, Run* run, Answers answers, Workspace space) except -1:
-        """Learn from one row that brings new labels. No earlier prediction could have had them."""
+        """Learn from one row that brings new labels."""
         cdef Py_ssize_t n_needed = self.task.labels_needed(answers, run.numbers[0])
         labels = list(islice(answers.new_labels, n_needed - self.task.n_labels))
         cdef Task earlier = self.task, task = earlier.including(labels, answers.dtype)
@@ -233,13 +305,15 @@ cdef class Model:
             raise
         for label in labels:
             del answers.new_labels[label]
-        self.n_mistakes += run.errors[0] == 0
         return 0
 
     cdef int set_task(self, Task task) except -1:
         self.limits.check_classes(task.n_labels)
         self.rule.scorer.resize(self.schema.width, task.n_units)
-        for unit, source, factor in task.moves_from(self.task):
+        moves = task.moves_from(self.task)
+        for unit, source, factor in moves:
             self.rule.assign_unit(unit, source, factor)
+        if self.calibrator is not None:
+            self.calibrator.follow(task.n_units, moves)
         self.task = task
         return 0

@@ -8,6 +8,7 @@ cdef struct Run:
     const RawRow* rows
     const Py_ssize_t* numbers  # of the rows in their batch
     const double* weights  # by number; NULL if all are 1
+    bint has_new_label  # so no prediction could have been right
     bint scattered  # over memory, so that rows are worth prefetching
 
     Py_ssize_t target_stride, score_stride

@@ -19,6 +19,7 @@ cdef class Scorer:
     cdef Limits limits
     cdef readonly Py_ssize_t n_features, n_units
     cdef bint is_additive  # in the input, so repeated indices need no merging
+    cdef bint explains_by_feature
     cdef int64_t n_borrowers
 
     cdef Workspace workspace(self)
@@ -26,7 +27,9 @@ cdef class Scorer:
     cdef int score_rows(
         self, Batch batch, Py_ssize_t start, Py_ssize_t count, Workspace space, double* scores
     ) except -1 nogil
+    cdef tuple explain(self, const Row* row, Py_ssize_t unit, Workspace space)
     cdef Scorer for_scoring(self, Batch batch)
+    cdef double cycles_per_row(self, Batch batch) noexcept nogil
     cdef Py_ssize_t rows_per_step(self, Batch batch) noexcept nogil
 
     cdef int set_limits(self, Limits limits) except -1
@@ -37,6 +40,7 @@ cdef class Scorer:
     cpdef Py_ssize_t n_bytes(self) except -1
     cdef Scorer copy(self)
     cdef Scorer compact(self)
+    cdef int expect_compact(self) except -1
     cdef dict state(self)
     cdef int restore(self, dict state, Py_ssize_t n_features, Py_ssize_t n_units) except -1
 

@@ -48,10 +48,18 @@ cdef class Scorer:
             self.score(&row, space, scores + i * self.score_stride())
         return 0
 
+    cdef tuple explain(self, const Row* row, Py_ssize_t unit, Workspace space):
+        """(contributions by key, intercept), which add up to the unit's score."""
+        raise NotImplementedError
+
     cdef Scorer for_scoring(self, Batch batch):
         """A scorer that gives the same bits for this batch, as fast as can be."""
         batch.survey()
         return self
+
+    cdef double cycles_per_row(self, Batch batch) noexcept nogil:
+        """A rough cost of scoring."""
+        return 1
 
     cdef Py_ssize_t rows_per_step(self, Batch batch) noexcept nogil:
         """How many rows to work on between looks at the clock."""
@@ -82,6 +90,10 @@ cdef class Scorer:
     cdef Scorer compact(self):
         """A copy that scores the same, without what only learning needs."""
         return self.copy()
+
+    cdef int expect_compact(self) except -1:
+        """Get ready to restore the state of a compact copy."""
+        return 0
 
     cdef dict state(self):
         """Named values and arrays. The arrays may be views of live memory."""

@@ -4,10 +4,13 @@ cimport cython
 cimport numpy as cnp
 from libc.stdint cimport int64_t
 
+from winnowkit._core.calibration cimport Calibrator, to_probabilities
 from winnowkit._core.input.batch cimport Batch
 from winnowkit._core.input.reader cimport Reader
+from winnowkit._core.input.scaling cimport ScaledBatch, Scaling
 from winnowkit._core.input.tables cimport read_for_scoring
-from winnowkit._core.job cimport Job
+from winnowkit._core.job cimport CYCLES_PER_THREAD, Job
+from winnowkit._core.lock cimport Lock
 from winnowkit._core.machine cimport atomic_add
 from winnowkit._core.model cimport Model
 from winnowkit._core.scorer cimport Scorer, Workspace, check_scores
@@ -26,38 +29,35 @@ cdef class View:
 
     cdef Model model
     cdef Scorer borrowed
-    cdef public Scorer scorer
-    cdef public Task task
+    cdef readonly Scorer scorer
+    cdef readonly Task task
+    cdef readonly Calibrator calibrator
+    cdef Scaling scaling
     cdef Reader reader
     cdef bint wants_state
     cdef dict _state
 
     def __init__(self, Model model, bint with_state=False):
-        self.model, self.reader, self.wants_state = model, Reader(model.schema), with_state
+        self.model, self.wants_state = model, with_state
 
     def __enter__(self):
-        cdef Model model = self.model
-        model.guard.acquire()
-        try:
-            self.reader.begin(not model.rule.scorer.is_additive)
-            self.scorer = self.borrowed = model.rule.scorer
-            self.task = model.task
-            if self.wants_state:
-                self._state = {
-                    "settings": model.settings,
-                    "n_seen": model.n_seen,
-                    "n_mistakes": model.n_mistakes,
-                    "n_updates": model.n_updates,
-                    "n_passes": model.n_passes,
-                    "n_fit_rows": model.n_fit_rows,
-                    "converged": model.converged,
-                    **model.schema.state(),
-                    **model.rule.state(),
-                }
-            atomic_add(&self.borrowed.n_borrowers, 1)
-        finally:
-            model.guard.release()
+        if self.model.frozen:
+            self._look(self.model)
+        else:
+            with self.model.guard:
+                self._look(self.model)
         return self
+
+    cdef int _look(self, Model model) except -1:
+        self.reader = Reader(model.schema)
+        self.reader.begin(model.needs_distinct_indices())
+        self.scorer = self.borrowed = model.rule.scorer
+        self.task = model.task
+        self.scaling = None if model.standardizer is None else model.standardizer.scaling
+        self.calibrator = None if model.calibrator is None else model.calibrator.copy()
+        self._state = model.own_state() if self.wants_state else None
+        atomic_add(&self.borrowed.n_borrowers, 1)
+        return 0
 
     def __exit__(self, *exception):
         atomic_add(&self.borrowed.n_borrowers, -1)
@@ -66,14 +66,29 @@ cdef class View:
         """All that the model has learned. Its arrays are valid until the block ends."""
         return {**self._state, **self.task.state(), **self.scorer.state()}
 
+    def frozen_state(self):
+        """The state of a model that scores as this one does, and cannot learn."""
+        return {**self._state, **self.task.state(), **self.scorer.compact().state(), "frozen": True}
+
+    def look_through(self, Scorer scorer, Task task):
+        """Score in another way, uncalibrated."""
+        self.scorer, self.task, self.calibrator = scorer, task, None
+
+    def probabilities(self, X, Py_ssize_t n_threads):
+        return to_probabilities(self.score(X, False, n_threads), self.task.is_exclusive())
+
     def score(self, X, bint decide, Py_ssize_t n_threads):
         """Predictions if `decide`, and otherwise scores."""
-        cdef Batch batch = read_for_scoring(X, self.reader, self.model.guard)
+        cdef Lock guard = None if self.model.frozen else self.model.guard
+        cdef Batch batch = read_for_scoring(X, self.reader, guard)
+        if self.scaling is not None:
+            batch = ScaledBatch(batch, self.scaling)
         cdef _Progress progress = _Progress()
         progress.out = self.task.allocate(batch.n_rows, decide)
         progress.scorer = self.scorer.for_scoring(batch)
         progress.rows_per_step = self.scorer.rows_per_step(batch)
-        n_threads = max(1, min(n_threads, batch.n_rows // (4 * progress.rows_per_step)))
+        cdef double cycles = self.scorer.cycles_per_row(batch) * batch.n_rows
+        n_threads = <Py_ssize_t>max(1.0, min(<double>n_threads, cycles / CYCLES_PER_THREAD))
         workers = [_Scoring(self, batch, decide, progress) for _ in range(n_threads)]
         try:
             run_together(workers)
@@ -97,6 +112,7 @@ cdef class _Scoring(Job):
 
     cdef Scorer scorer
     cdef Task task
+    cdef Calibrator calibrator
     cdef Batch batch
     cdef _Progress progress
     cdef Workspace space
@@ -108,7 +124,7 @@ cdef class _Scoring(Job):
         self.scorer, self.task, self.space = progress.scorer, view.task, view.scorer.workspace()
         self.batch, self.decide, self.progress = batch, decide, progress
         self.out, self.out_stride = cnp.PyArray_BYTES(progress.out), progress.out.strides[0]
-        self.failed_row = batch.n_rows
+        self.calibrator, self.failed_row = view.calibrator, batch.n_rows
 
     def __call__(self):
         self.run()
@@ -121,9 +137,11 @@ cdef class _Scoring(Job):
         cdef Py_ssize_t count = min(self.progress.rows_per_step, self.batch.n_rows - start)
         if count <= 0:
             return False
-        cdef Py_ssize_t stride = self.scorer.score_stride()
+        cdef Py_ssize_t i, stride = self.scorer.score_stride()
         cdef double* scores = self.space.scores.doubles(count * stride)
         self.scorer.score_rows(self.batch, start, count, self.space, scores)
+        for i in range(0 if self.calibrator is None else count):
+            self.calibrator.apply(scores + i * stride)
         if not row_loops.all_finite(scores, count * stride):
             self._check_rows(scores, start, count)
         self.task.write(scores, stride, count, self.out + start * self.out_stride, self.decide)

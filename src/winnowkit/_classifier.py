@@ -1,14 +1,24 @@
 """What every classifier has: labels, class weights, scores and accuracy."""
 
-from collections.abc import Set
+from collections.abc import Callable, Set
 from dataclasses import KW_ONLY
 from typing import Any, ClassVar, cast
 
 import numpy as np
 
-from winnowkit import _parameters
-from winnowkit._core import Labelled, Model, MultiLabel, Rule, SingleLabel, Task
-from winnowkit._inputs import as_answers, as_weights, is_sparse
+from winnowkit import _calibration, _parameters
+from winnowkit._core import (
+    Calibrator,
+    Labelled,
+    Lesson,
+    Model,
+    MultiLabel,
+    Rule,
+    SingleLabel,
+    Task,
+    View,
+)
+from winnowkit._inputs import as_answers, as_table, as_weights, count_rows, is_sparse
 from winnowkit._learner import Learner
 from winnowkit._types import Answers, Array, Classes, ClassWeight, Examples, Floats, State, Weights
 
@@ -19,6 +29,7 @@ class Classifier(Learner):
     _: KW_ONLY
     classes: Classes = None
     class_weight: ClassWeight = None
+    probability: bool = False
 
     _multi_label: ClassVar[bool] = True
 
@@ -34,6 +45,82 @@ class Classifier(Learner):
         Otherwise there is one for each class, in the order of `classes_`.
         """
         return cast(Floats, self._score(X, decide=False))
+
+    @property
+    def predict_proba(self) -> Callable[[Examples], Floats]:
+        """``predict_proba(X)`` gives each class's probability, in the order of `classes_`.
+
+        Only a classifier with ``probability=True`` has it. `predict` always agrees with it.
+        """
+        model = self._model
+        if not self.probability or (model is not None and model.calibrator is None):
+            raise AttributeError("predict_proba needs a classifier trained with probability=True")
+
+        def predict_proba(X: Examples) -> Floats:
+            with View(self._trained) as view:
+                return view.probabilities(as_table(X), self._n_threads())
+
+        return predict_proba
+
+    @property
+    def predict_log_proba(self) -> Callable[[Examples], Floats]:
+        """``predict_log_proba(X)`` gives the logarithm of `predict_proba`."""
+        probabilities = self.predict_proba
+
+        def predict_log_proba(X: Examples) -> Floats:
+            with np.errstate(divide="ignore"):
+                return np.log(probabilities(X))
+
+        return predict_log_proba
+
+    @property
+    def calibration_(self) -> tuple[float, Floats]:
+        """(slope, offsets): a score is the slope times the raw score, plus its unit's offset."""
+        with View(self._trained) as view:
+            if view.calibrator is None:
+                raise AttributeError("only a classifier with probability=True is calibrated")
+            return view.calibrator.line(view.task.unit_order)
+
+    def _calibrate(
+        self,
+        calibrator: Calibrator,
+        model: Model,
+        lesson: Lesson,
+        table: Any,
+        y: Any,
+        weights: Floats | None,
+        options: State,
+    ) -> None:
+        """Fit the calibrator to a model that has just been fitted to this lesson."""
+        rows, answers, costs = lesson.labelled_rows()
+        task, exclusive = cast(Labelled, model.task), answers.ndim == 1
+        if len(task.classes) <= exclusive:  # there is nothing to choose between
+            return
+        kept = np.zeros(count_rows(table))
+        kept[rows] = 1 if weights is None else weights[rows]
+        # Rows are left out by weight, which works for every form of input.
+        twin: Any = type(self)(**self.get_params(deep=False))
+        twin.set_params(probability=False, verbose=False, class_weight=task.class_weight)
+
+        def scores_of(trained: Model) -> Floats:
+            with View(trained) as view:
+                scores: Floats = view.score(table, False, self._n_threads())[rows]
+            if scores.ndim == 1:  # for two classes, which have one unit or two
+                return np.outer(scores, [1] if task.n_units == 1 else [-0.5, 0.5])
+            by_unit = np.zeros((len(rows), task.n_units))
+            by_unit[:, np.searchsorted(task.classes, cast(Labelled, trained.task).classes)] = scores
+            return by_unit
+
+        def scores_without(left_out: Array) -> Floats:
+            fold_weights = kept.copy()
+            fold_weights[rows[left_out]] = 0
+            return scores_of(twin._fit(table, y, fold_weights, **options)._trained)
+
+        truth = answers[:, None] == np.arange(len(task.classes)) if exclusive else answers
+        sample = _calibration.Sample(truth[:, -task.n_units :], costs, exclusive)
+        rng = np.random.default_rng(_parameters.seed(twin.random_state or 0))
+        state = _calibration.calibrate(sample, scores_of(model), scores_without, rng)
+        calibrator.restore(state, task.n_units)
 
     def score(self, X: Examples, y: Answers, sample_weight: Weights = None) -> float:
         """The fraction of examples that are predicted exactly right."""

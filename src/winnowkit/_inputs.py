@@ -28,14 +28,21 @@ class Frame:
         dtypes = set(frame.dtypes)
         if not all(map(_is_numeric, dtypes)):
             return None
-        if len(dtypes) > 1 and hasattr(frame, "iloc"):
-            # pandas would put a mix of Booleans and numbers in an array of objects.
+        if hasattr(frame, "iloc") and not (len(dtypes) == 1 and isinstance(dtypes.pop(), np.dtype)):
+            # pandas would put nullable or mixed types in an array of objects.
             return np.asarray(frame.to_numpy(np.float64, na_value=np.nan))
         return np.asarray(frame.to_numpy())
 
     def records(self, names: list[str]) -> Iterator[dict[str, Any]]:
-        columns = [self._frame[name].to_list() for name in names]
+        columns = [_cells(self._frame[name]) for name in names]
         return (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
+
+
+def _cells(column: Any) -> Any:
+    """With None for all of pandas's ways to say "missing"."""
+    if getattr(column, "hasnans", False):
+        column = column.astype(object).where(column.notna(), None)
+    return column.to_list()
 
 
 def _is_numeric(dtype: Any) -> bool:
@@ -50,6 +57,8 @@ def is_sparse(candidate: object) -> bool:
 
 def as_table(X: Examples) -> Any:
     """A 2-D array, a sparse matrix, a Frame or a list of examples."""
+    if isinstance(X, Frame):
+        return X
     if isinstance(X, list | tuple):
         if X and isinstance(X[0], int | float | np.number):
             raise _not_a_table((len(X),))
@@ -109,6 +118,8 @@ def as_answers(y: Answers, *, one_column_is_matrix: bool = False) -> Any:
     if isinstance(y, np.ndarray) and hasattr(y, "mask") and np.ma.is_masked(y):
         raise ValueError("y has masked values")
     y = np.asarray(y)
+    if y.dtype.kind == "c":
+        raise InputTypeError("Complex data not supported")
     if y.ndim == 2 and y.shape[1] == 1 and not one_column_is_matrix:
         message = "A column-vector y was passed when a 1d array was expected"
         warnings.warn(compatible(DataConversionWarning, message), stacklevel=4)

@@ -4,15 +4,21 @@ import copy
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar, Self, dataclass_transform
+from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 
 from winnowkit import _parameters
-from winnowkit._core import Handle, Limits, Model, Rule, Task, View
+from winnowkit._core import Handle, Model, Rule, Task, View
 from winnowkit._errors import NotFittedError, compatible
 from winnowkit._inputs import as_answers, as_table
 from winnowkit._types import Answers, Array, Classes, Examples, Floats, State
+from winnowkit.features import Features
+from winnowkit.limits import Limits, compiled
+from winnowkit.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from winnowkit.io.model_file import Place
 
 STATE_VERSION = 1
 # These steer a single call. All other parameters are a model's settings.
@@ -90,6 +96,12 @@ class Learner(Handle):
 
     def _checked_settings(self) -> State:
         params = self.get_params(deep=False)
+        for name, kind in (("features", Features), ("limits", Limits)):
+            _parameters.check(name, params[name], _parameters.instance_of(kind) | _parameters.NONE)
+        if params["features"] and (
+            params.get("precomputed") or params.get("kernel") == "precomputed"
+        ):
+            raise ValueError("features cannot be used with a precomputed kernel")
         for name, value in params.items():
             if name in self._allowed or name in _parameters.ALLOWED:
                 _parameters.check(name, value, self._allowed.get(name))
@@ -103,7 +115,7 @@ class Learner(Handle):
         settings = self._checked_settings()
         rule = self._make_rule()
         task = self._make_task(rule, y, batch=batch, classes=classes)
-        return Model(type(self).__name__, rule, task, settings, Limits())
+        return Model(type(self).__name__, rule, task, settings, compiled(settings["limits"]))
 
     # The trained model
 
@@ -163,14 +175,54 @@ class Learner(Handle):
         """The number of examples learned from, counting each pass."""
         return self._trained.n_seen
 
+    @property
+    def n_bytes_(self) -> int:
+        """The memory that the model takes. It is cheap to read."""
+        return self._trained.n_bytes
+
+    @property
+    def n_skipped_names_(self) -> int:
+        """How often a new name was left out, because of ``Limits(when_full="skip")``."""
+        return self._trained.n_skipped
+
     # Copying
 
+    def save(self, place: "Place", metadata: Any = None) -> None:
+        """Write a model file, for `winnowkit.load`. Other threads can go on using the model.
+
+        If the process is killed or the disk fills up, the file that was there stays whole. The
+        file of a kernel model contains training examples.
+
+        Parameters
+        ----------
+        place : path, or file opened for writing bytes
+        metadata : anything that JSON can hold, optional
+            It becomes `metadata_`, of this model and of the loaded one. Later saves keep it.
+        """
+        metadata = self._write(place, metadata)
+        if metadata is not None:
+            vars(self)["metadata_"] = metadata
+
+    def _write(self, place: "Place", metadata: Any) -> Any:
+        from winnowkit.io import model_file  # which imports every learner
+
+        metadata = vars(self).get("metadata_") if metadata is None else metadata
+        with View(self._trained, with_state=True) as view:
+            model_file.save(self, view.state(), place, metadata)
+        return metadata
+
+    def snapshot(self) -> Snapshot:
+        """An immutable, compact copy that only predicts, and that threads share without a lock."""
+        with View(self._trained, with_state=True) as view:
+            state = view.frozen_state()
+        attributes = {**vars(self), **state["settings"]}
+        return Snapshot(restored(type(self), _pickled(attributes, state)))
+
     def __getstate__(self) -> State:
-        state = {"version": STATE_VERSION, "attributes": dict(vars(self)), "model": None}
-        if (model := self._model) is not None:
-            with View(model, with_state=True) as view:
-                state["model"] = {name: copy.copy(value) for name, value in view.state().items()}
-        return state
+        if (model := self._model) is None:
+            return _pickled(vars(self), None)
+        with View(model, with_state=True) as view:
+            return _pickled(vars(self), {k: copy.copy(v) for k, v in view.state().items()})
 
     def __setstate__(self, state: State) -> None:
         if state.get("version") != STATE_VERSION:
@@ -190,7 +242,7 @@ class Learner(Handle):
             settings = as_trained._checked_settings()
             rule = as_trained._make_rule()
             task = as_trained._restore_task(rule, state)
-            model = Model(type(self).__name__, rule, task, settings, Limits())
+            model = Model(type(self).__name__, rule, task, settings, compiled(settings["limits"]))
             model.restore(state)
         except (KeyError, TypeError, ValueError, OverflowError) as error:
             raise ValueError(f"the saved {type(self).__name__} is damaged: {error}") from error
@@ -209,6 +261,16 @@ class Learner(Handle):
 
 def _blank(kind: type[Learner]) -> Learner:
     return kind.__new__(kind)
+
+
+def _pickled(attributes: State, model: State | None) -> State:
+    return {"version": STATE_VERSION, "attributes": dict(attributes), "model": model}
+
+
+def restored(kind: type[Learner], state: State) -> Learner:
+    learner = _blank(kind)
+    learner.__setstate__(state)
+    return learner
 
 
 def read_only(copied: Array) -> Array:

@@ -36,11 +36,15 @@ def number(low: float = -math.inf, *, above: bool = False, high: float = math.in
     )
 
 
-def integer(low: int) -> Allowed:
+def integer(low: int, high: int | None = None) -> Allowed:
     return Allowed(
-        f"an integer of at least {low}",
-        lambda value: _is_a(value, Integral) and low <= value < 2**63,
+        f"an integer of at least {low}" if high is None else f"an integer from {low} to {high}",
+        lambda value: _is_a(value, Integral) and low <= value <= (high or 2**63 - 1),
     )
+
+
+def instance_of(kind: type) -> Allowed:
+    return Allowed(f"a winnowkit.{kind.__name__}", lambda value: isinstance(value, kind))
 
 
 def one_of(*choices: object) -> Allowed:
@@ -84,7 +88,7 @@ ALLOWED: dict[str, Allowed] = {
     "classes": LABELS | NONE,
     "coef0": number(),
     "decision_function_shape": one_of("ovr", "ovo"),
-    "degree": Allowed("an integer from 0 to 1000", lambda v: integer(0).accepts(v) and v <= 1000),
+    "degree": integer(0, 1000),
     "epsilon": number(0),
     "fit_intercept": FLAG,
     "gamma": POSITIVE | one_of("scale"),
@@ -99,6 +103,7 @@ ALLOWED: dict[str, Allowed] = {
     "nu": number(0, above=True, high=1) | NONE,
     "precomputed": FLAG,
     "prediction": one_of("vote", "average", "last"),
+    "probability": FLAG,
     "random_state": integer(0) | NONE | GENERATOR,
     "regularization": number(0) | NONE,
     "schedule": one_of("constant", "sqrt"),

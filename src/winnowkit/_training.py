@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 from winnowkit import _parameters
 from winnowkit._classifier import Classifier
-from winnowkit._core import Lesson, Limits, Model, OnlineHandle
+from winnowkit._core import Lesson, Model, OnlineHandle
 from winnowkit._inputs import as_table, as_weights, count_rows
 from winnowkit._learner import Learner
 from winnowkit._progress import ProgressBar
 from winnowkit._types import Answers, Classes, Example, Examples, RandomState, State, Weights
+from winnowkit.features import Features
+from winnowkit.limits import Limits, compiled
 
 
 class BatchLearner(Learner):
@@ -19,18 +21,36 @@ class BatchLearner(Learner):
     _: KW_ONLY
     n_jobs: int | None = 1
     verbose: bool = False
+    features: Features | None = None
+    limits: Limits | None = None
 
-    def _open_fit(self, X: Examples, y: Answers, sample_weight: Weights) -> tuple[Model, Lesson]:
+    def _fit(self, X: Examples, y: Answers, sample_weight: Weights, **options: Any) -> Self:
         table, y = as_table(X), self._as_answers(y, None)
         n_rows = count_rows(table)
         if n_rows == 0:
             raise ValueError("X has 0 samples, but fit needs at least one")
+        weights = as_weights(sample_weight, n_rows)
         model = self._new_model(y, batch=True)
-        lesson = Lesson(model, table, y, n_rows, as_weights(sample_weight, n_rows))
+        lesson = Lesson(model, table, y, n_rows, weights, for_fit=True)
         if lesson.n_rows == 0:
             raise ValueError("every sample weight or class weight is zero: there is nothing to fit")
         lesson.open_for_fit(model.settings.get("class_weight") == "balanced", self._shuffle_seed())
-        return model, lesson
+
+        calibrator = None
+        if not self._sees_each_row_once():
+            calibrator, model.calibrator = model.calibrator, None
+        self._train(model, lesson, table, **options)
+        if calibrator is not None:
+            cast(Classifier, self)._calibrate(calibrator, model, lesson, table, y, weights, options)
+            model.calibrator = calibrator
+        self._model = model
+        return self
+
+    def _train(self, model: Model, lesson: Lesson, X: Examples) -> None:
+        raise NotImplementedError
+
+    def _sees_each_row_once(self) -> bool:
+        return False
 
     def _shuffle_seed(self) -> int | None:
         return None
@@ -57,22 +77,25 @@ class IterativeLearner(BatchLearner):
         sample_weight : array of shape (n_examples,), optional
             Multiplies each example's step. 0 skips the example.
         """
-        self._model = self._run_passes(*self._open_fit(X, y, sample_weight))
-        return self
+        return self._fit(X, y, sample_weight)
 
-    def _shuffle_seed(self) -> int | None:
-        return _parameters.seed(self.random_state) if self.shuffle else None
-
-    def _run_passes(self, model: Model, lesson: Lesson) -> Model:
+    def _train(self, model: Model, lesson: Lesson, X: Examples) -> None:
         if not self.verbose:
-            return _passes(model, lesson, self.max_iter, None)
+            _passes(model, lesson, self.max_iter, None)
+            return
         with ProgressBar(type(self).__name__) as bar:
 
             def show() -> None:
                 done = 1 if model.converged else model.n_seen / (lesson.n_rows * self.max_iter)
                 bar.show(done, f"{model.n_seen:,} examples, {model.n_updates:,} updates")
 
-            return _passes(model, lesson, self.max_iter, show)
+            _passes(model, lesson, self.max_iter, show)
+
+    def _sees_each_row_once(self) -> bool:
+        return self.max_iter == 1
+
+    def _shuffle_seed(self) -> int | None:
+        return _parameters.seed(self.random_state) if self.shuffle else None
 
     @property
     def n_iter_(self) -> int:
@@ -85,12 +108,21 @@ class IterativeLearner(BatchLearner):
         return self._trained.converged
 
     @property
+    def recent_error_(self) -> float:
+        """The error on about the last 1,000 examples, each predicted just before it was learned.
+
+        It is the error rate of a classifier, the mean absolute error of a regressor, and the alarm
+        rate of a novelty detector. It is cheap to read.
+        """
+        return self._trained.recent_error
+
+    @property
     def n_updates_(self) -> int:
         """The number of examples that changed the model."""
         return self._trained.n_updates
 
 
-def _passes(model: Model, lesson: Lesson, most: int, show: Callable[[], None] | None) -> Model:
+def _passes(model: Model, lesson: Lesson, most: int, show: Callable[[], None] | None) -> None:
     def setbacks() -> int:
         # An average goes on moving without updates, so it is done only once it is right.
         return model.n_updates + (model.n_mistakes if model.rule.averages else 0)
@@ -103,7 +135,6 @@ def _passes(model: Model, lesson: Lesson, most: int, show: Callable[[], None] | 
         if show is not None:
             show()
     model.rule.finish_fit()
-    return model
 
 
 class MistakeDriven(Classifier, IterativeLearner):
@@ -184,14 +215,16 @@ class OnlineLearner(IterativeLearner, OnlineHandle):
             self._check_can_stream(settings)
             if settings == model.settings:
                 return
-            for name in ("classes", *self._fixed_once_trained):
+            for name in ("classes", "features", "probability", *self._fixed_once_trained):
                 if settings.get(name) != model.settings.get(name):
                     raise ValueError(
                         f"{name} was {model.settings[name]!r:.200} when this model was trained, "
                         "and cannot change in mid-stream: set it back, or call fit"
                     )
             class_weight = self._class_weight_for_stream(settings, model.settings)
-            model.reconfigure(self._make_rule(), class_weight, settings, Limits())
+            model.reconfigure(
+                self._make_rule(), class_weight, settings, compiled(settings["limits"])
+            )
         except BaseException:
             self._parameters_changed = True
             raise

@@ -17,6 +17,7 @@ cdef class Batch:
     cdef Py_ssize_t n_values
     cdef bint single_precision
     cdef bint is_matrix
+    cdef bint allows_missing
     cdef bint has_unseen
     cdef bint has_repeats  # a sparse row may hold an index twice
     cdef list column_names  # for messages
@@ -34,7 +35,7 @@ cdef class Batch:
     cdef Py_ssize_t mean_row_size(self) noexcept nogil
 
 
-cdef int check_values(const Row* row, list column_names) except -1
+cdef int check_values(const Row* row, list column_names, bint allows_missing) except -1
 
 
 cdef inline void prefetch_span(const void* start, Py_ssize_t n_bytes) noexcept nogil:

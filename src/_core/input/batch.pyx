@@ -1,12 +1,12 @@
 """Many examples behind one small interface, readable without the GIL."""
 
-from libc.math cimport isfinite, isnan
+from libc.math cimport isinf, isnan
 
 from winnowkit._core.input.row cimport feature_at
 from winnowkit._core.job cimport Job
 from winnowkit._core.simd.dispatch cimport row_loops
 
-from winnowkit._core.errors import at_row
+from winnowkit._core.errors import at_row, not_finite
 
 cdef enum:
     VALUES_PER_CHECK = 1 << 16
@@ -57,7 +57,7 @@ cdef class Batch:
         cdef RowStorage storage = RowStorage()
         self.read_distinct(i, &row, storage)
         try:
-            return check_values(&row, self.column_names)
+            return check_values(&row, self.column_names, self.allows_missing)
         except ValueError as error:
             raise at_row(error, i) from None
 
@@ -87,12 +87,11 @@ cdef class _FiniteCheck(Job):
         return self.position < self.batch.n_rows
 
 
-cdef int check_values(const Row* row, list column_names) except -1:
+cdef int check_values(const Row* row, list column_names, bint allows_missing) except -1:
     """Raise a ValueError that names the first value that is not finite, if there is one."""
     cdef Py_ssize_t j
     for j in range(row.size):
-        if not isfinite(row.values[j]):
+        if isinf(row.values[j]) or (isnan(row.values[j]) and not allows_missing):
             name = feature_at(row, j) if column_names is None else column_names[j]
-            value = "NaN" if isnan(row.values[j]) else row.values[j]
-            raise ValueError(f"feature {name!r} is {value}, but values must be finite")
+            raise not_finite(name, row.values[j])
     return 0

@@ -8,7 +8,7 @@ from winnowkit._core.memory cimport Buffer
 
 cdef struct Span:
     Py_ssize_t start, size
-    bint dense
+    bint dense, has_unseen
     Extent extent  # of the schema, had it learned the rows up to this one
 
 

@@ -19,7 +19,7 @@ cdef class ExampleBatch(Batch):
         if row.indices != NULL:
             memcpy(self.indices.ints(stop) + start, row.indices, row.size * sizeof(int))
         cdef Span* spans = <Span*>self.spans.reserve((self.n_rows + 1) * sizeof(Span))
-        spans[self.n_rows] = Span(start, row.size, row.indices == NULL, extent)
+        spans[self.n_rows] = Span(start, row.size, row.indices == NULL, row.has_unseen, extent)
         self.n_rows += 1
         self.n_values = stop
         return 0
@@ -29,9 +29,9 @@ cdef class ExampleBatch(Batch):
 
     cdef int read(self, Py_ssize_t i, Row* row, RowStorage storage) except -1 nogil:
         cdef Span* span = <Span*>self.spans.data + i
-        row[0] = Row(<double*>self.values.data + span.start, NULL, span.size, False)
+        row[0] = Row(<double*>self.values.data + span.start, NULL, span.size, span.has_unseen)
         if not span.dense:
-            row.indices, row.has_unseen = <int*>self.indices.data + span.start, self.has_unseen
+            row.indices = <int*>self.indices.data + span.start
         return 0
 
     cdef Py_ssize_t read_raw(self, Selection rows, RawRow* out, RowStorage storage) except -1 nogil:

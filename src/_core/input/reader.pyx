@@ -15,30 +15,33 @@ cimport numpy as cnp
 from cpython.dict cimport PyDict_Next
 from cpython.float cimport PyFloat_AS_DOUBLE
 from cpython.object cimport PyObject
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, NAN, isfinite, isinf, isnan
 
-from winnowkit._core.input.batch cimport check_values
 from winnowkit._core.input.dense cimport as_doubles, as_numbers, element_of
 from winnowkit._core.input.schema cimport NAMED, POSITIONAL, UNDECIDED
 from winnowkit._core.input.sparse cimport SparseBatch, is_sparse
-from winnowkit._core.input.vocabulary cimport CATEGORY_FIELD, UNKNOWN, known_hash
-from winnowkit._core.simd.dispatch cimport row_loops
+from winnowkit._core.input.text cimport stable_hash, tokenize
+from winnowkit._core.input.vocabulary cimport CATEGORY_FIELD, UNKNOWN, bytes_of, known_hash
 from winnowkit._core.simd.loops cimport Element, Strided
 
-from winnowkit._core.errors import InputTypeError
+from winnowkit._core.errors import InputTypeError, not_finite
 
 cnp.import_array()
 
 cdef extern from "Python.h":
     bint is_text "PyUnicode_CheckExact"(PyObject* candidate)
     bint is_float "PyFloat_CheckExact"(PyObject* candidate)
+    double as_float "PyFloat_AS_DOUBLE"(PyObject* number)
 
+cdef int SKIPPED_NAME = 2**31 - 1
 cdef tuple NUMPY_NUMBERS = (np.floating, np.integer, np.bool_)
 
 
-cdef inline double _number(value, name) except? -1:
+cdef inline double _number(value, name, bint allows_missing) except? -1:
     if isinstance(value, float):
         return PyFloat_AS_DOUBLE(value)
+    if value is None and allows_missing:
+        return NAN
     if not (isinstance(value, int) or isinstance(value, NUMPY_NUMBERS)):
         if not isinstance(value, numbers.Number) or isinstance(value, (complex, np.number)):
             raise InputTypeError(f"feature {name!r} is {value!r:.60}, which is not a number")
@@ -65,7 +68,7 @@ cdef object _changed_type(name, str was, str now):
 @cython.final
 cdef class Reader:
     def __cinit__(self, Schema schema):
-        self.schema, self.storage = schema, RowStorage()
+        self.schema, self.storage, self.text_storage = schema, RowStorage(), RowStorage()
         self.new_names, self.new_fields = {}, {}
 
     cdef int begin(self, bint merges_sparse) except -1:
@@ -74,20 +77,34 @@ cdef class Reader:
         if self.has_news():
             self.new_names.clear()
             self.new_fields.clear()
-            self.new_columns = None
+            self.new_columns, self.n_skipped = None, 0
+        self.widest = 0
         self.known.n_features = self.schema.width
         self.known.n_fields = len(self.schema.vocabulary.fields) if self.schema.kind == NAMED else 0
         return 0
 
     cdef Extent extent(self) noexcept:
-        if self.schema.kind != NAMED:
-            return Extent(self.schema.width, 0)
+        if self.schema.kind != NAMED or self.schema.n_buckets:
+            return Extent(max(self.schema.width, self.widest), 0, 0)
         return Extent(
-            self.known.n_features + len(self.new_names), self.known.n_fields + len(self.new_fields)
+            self.known.n_features + len(self.new_names),
+            self.known.n_fields + len(self.new_fields),
+            self.n_skipped,
         )
 
+    cdef Py_ssize_t new_bytes(self) except -1:
+        return sum([bytes_of(name) for name in self.new_names])
+
+    cdef dict by_name(self, dict by_index):
+        if self.schema.kind != NAMED or self.schema.n_buckets:
+            return by_index
+        known, new = self.schema.vocabulary.names, list(self.new_names)
+        n_known = self.known.n_features
+        return {known[i] if i < n_known else new[i - n_known]: v for i, v in by_index.items()}
+
     cdef int forget_since(self, Extent extent) except -1:
-        while self.extent().n_features > extent.n_features:
+        self.widest, self.n_skipped = min(self.widest, extent.n_features), extent.n_skipped
+        while self.new_names and self.extent().n_features > extent.n_features:
             self.new_names.popitem()
         while self.extent().n_fields > extent.n_fields:
             self.new_fields.popitem()
@@ -95,20 +112,37 @@ cdef class Reader:
 
     cdef int commit(self) except -1:
         """Add the new names to the schema."""
-        self.schema.vocabulary.extend(self.new_names, self.new_fields)
-        self.schema.width = len(self.schema.vocabulary.names)
+        self.schema.width = self.extent().n_features
+        if self.schema.kind == NAMED:
+            self.schema.vocabulary.extend(self.new_names, self.new_fields)
         if self.new_columns is not None:
             self.old_columns = self.schema.columns
             self.schema.set_columns(self.old_columns + self.new_columns)
         return 0
 
-    cdef int retract(self, Extent extent) except -1:
+    cdef int retract(self, Extent extent, bint keeps_columns) except -1:
         """Take back the committed names that came after `extent`, since no example used them."""
-        self.schema.vocabulary.truncate(extent.n_features, extent.n_fields)
         self.schema.width = extent.n_features
+        if self.schema.kind == NAMED:
+            self.schema.vocabulary.truncate(extent.n_features, extent.n_fields)
         if self.new_columns is not None:
-            if UNKNOWN in [self.schema.vocabulary.find(name) for name in self.new_columns]:
-                self.schema.set_columns(self.old_columns)
+            self.schema.set_columns(self.schema.columns if keeps_columns else self.old_columns)
+        return 0
+
+    cdef bint accept_array(self, Py_ssize_t width) except -1:
+        """Returns whether the array has columns that the model has not seen."""
+        if width == self.schema.array_width:
+            return False
+        self.schema.accept_array(width)
+        if self.schema.array_width < 0:
+            self.widest = max(self.widest, width)
+        return self.widest > self.known.n_features
+
+    cdef int _array_row(self, Py_ssize_t width, Row* row) except -1:
+        """Set all of a row but its values."""
+        row.has_unseen, row.indices, row.size = self.accept_array(width), NULL, width
+        if self.schema.array_indices is not None:
+            row.indices = <const int*>cnp.PyArray_DATA(self.schema.array_indices)
         return 0
 
     cdef int read(self, x, Row* row) except -1:
@@ -159,17 +193,17 @@ cdef class Reader:
             cnp.PyArray_BYTES(x), <Element>element_of(x), 1, x.shape[0], 0, x.strides[0]
         )
         self.single_precision = values.element == Element.FLOAT32
-        row[0] = _array_row(self.schema, values.n_columns)
+        self._array_row(values.n_columns, row)
         row.values = as_doubles(&values, self.storage)
         return 0
 
     cdef int _read_numbers(self, x, Row* row) except -1:
         cdef Py_ssize_t j = 0, size = len(x)
-        row[0] = _array_row(self.schema, size)
+        self._array_row(size, row)
         cdef double* values = self.storage.values.doubles(size)
         for value in x:
             if j < size:
-                values[j] = PyFloat_AS_DOUBLE(value) if type(value) is float else _number(value, j)
+                values[j] = _number(value, j, self.schema.allows_missing)
             j += 1
         row.values = values
         return 0
@@ -178,8 +212,9 @@ cdef class Reader:
         shape = x.shape
         if len(shape) > 1 and shape[0] != 1:
             raise ValueError(f"one example must be one row, but this matrix has shape {shape}")
-        self.schema.accept_array(shape[len(shape) - 1])
+        cdef bint has_unseen = self.accept_array(shape[len(shape) - 1])
         cdef SparseBatch batch = SparseBatch(x, self.schema.array_indices)
+        batch.has_unseen = has_unseen
         self.source, self.single_precision = batch, batch.single_precision
         batch.read(0, row, self.storage)
         return self.storage.merge_repeats(row) if self.merges_sparse and batch.survey() else 0
@@ -189,48 +224,101 @@ cdef class Reader:
             return self._read_columns(x, row)
         if self.schema.kind == UNDECIDED:
             self.schema.become_named()
-        cdef Py_ssize_t position = 0, count = 0, size = len(x), n_known = self.known.n_features
-        cdef double* values = self.storage.values.doubles(size)
-        cdef int* indices = self.storage.indices.ints(size)
+        cdef Py_ssize_t position = 0, count = 0, n_left = len(x), n_known = self.known.n_features
+        cdef double* values = self.storage.values.doubles(n_left)
+        cdef int* indices = self.storage.indices.ints(n_left)
         cdef PyObject* key
         cdef PyObject* item
         cdef int index
-        cdef bint has_categories = False
+        cdef bint may_repeat = self.schema.n_buckets
         with cython.critical_section(x):
-            while count < size and PyDict_Next(x, &position, &key, &item):
+            while n_left and PyDict_Next(x, &position, &key, &item):
+                n_left -= 1
                 index = UNKNOWN
                 if is_text(key):
                     index = self.schema.vocabulary.find_hashed(key, known_hash(key))
-                if is_float(item) and 0 <= index < n_known:
-                    indices[count], values[count] = index, PyFloat_AS_DOUBLE(<object>item)
-                else:
-                    name, value = _plain_name(<object>key), <object>item
-                    if isinstance(value, str):
-                        indices[count], values[count] = self._category_index(name, _token(value)), 1
-                        has_categories = True
-                    else:
-                        values[count] = _number(value, name)
-                        indices[count] = self.number_index(name)
-                count += 1
+                if is_float(item) and 0 <= index < n_known and isfinite(as_float(item)):
+                    indices[count], values[count] = index, as_float(item)
+                    count += 1
+                    continue
+                name, value = _plain_name(<object>key), <object>item
+                may_repeat |= isinstance(value, str)  # {"a": "b", "a=b": 1} has one feature twice
+                count = self._read_field(name, value, count, n_left)
+                values, indices = <double*>self.storage.values.data, <int*>self.storage.indices.data
+        return self._finish_named(count, may_repeat, row)
+
+    cdef Py_ssize_t _read_field(self, name, value, Py_ssize_t count, Py_ssize_t room) except -1:
+        """Add a field's entries after the first `count`, leave room for more, return the count."""
+        cdef double number = 1
+        cdef int index
+        if self.schema.allows_missing and name in self.schema.text_fields:
+            return self._read_text(name, value, count, room)
+        if isinstance(value, str):
+            index = self._category_index(name, _token(value))
+        else:
+            number = _number(value, name, self.schema.allows_missing)
+            if isinf(number) or (isnan(number) and not self.schema.allows_missing):
+                raise not_finite(name, number)
+            if isnan(number) and not self.schema.n_buckets and name not in self.new_names:
+                # A missing value does not say whether its field is numeric.
+                index = self.schema.vocabulary.find(name)
+                self.dropped_missing |= index == UNKNOWN and name not in self.new_fields
+                if index < 0:
+                    return count
+            index = self.number_index(name)
+        (<double*>self.storage.values.data)[count] = number
+        (<int*>self.storage.indices.data)[count] = index
+        return count + 1
+
+    cdef Py_ssize_t _read_text(self, field, value, Py_ssize_t count, Py_ssize_t room) except -1:
+        """Each distinct token is a category of the field."""
+        if not isinstance(value, str):
+            if value is None or (isinstance(value, (float, np.floating)) and value != value):
+                return count
+            raise InputTypeError(f"feature {field!r} is a text field, but is {value!r:.60}")
+        cdef list tokens = tokenize(_token(value), self.schema.longest_ngram)
+        cdef Py_ssize_t j, size = len(tokens)
+        cdef int* found = self.text_storage.indices.ints(size)
+        cdef Row distinct = Row(self.text_storage.values.doubles(size), found, size, False)
+        for j in range(size):
+            found[j] = self._category_index(field, tokens[j])
+        self.text_storage.merge_repeats(&distinct)
+        cdef double* values = self.storage.values.doubles(count + distinct.size + room)
+        cdef int* indices = self.storage.indices.ints(count + distinct.size + room)
+        for j in range(distinct.size):
+            values[count + j], indices[count + j] = 1, distinct.indices[j]
+        return count + distinct.size
+
+    cdef int _finish_named(self, Py_ssize_t count, bint may_repeat, Row* row) except -1:
+        cdef double* values = <double*>self.storage.values.data
+        cdef int* indices = <int*>self.storage.indices.data
+        cdef Py_ssize_t j
         row[0] = Row(values, indices, count, len(self.new_names) > 0)
-        if not row_loops.all_finite(values, count):
-            check_values(row, list(x))
-        # {"a": "b", "a=b": 1} holds one feature twice.
-        return self.storage.merge_repeats(row) if has_categories else 0
+        if self.n_skipped:
+            row.size = 0
+            for j in range(count):
+                values[row.size], indices[row.size] = values[j], indices[j]
+                row.size += indices[j] != SKIPPED_NAME
+        return self.storage.merge_repeats(row) if may_repeat else 0
 
     cdef int _read_columns(self, dict x, Row* row) except -1:
         cdef Py_ssize_t count = 0, width = self.schema.width
         cdef double* values = self.storage.values.doubles(len(x))
         cdef int* indices = self.storage.indices.ints(len(x))
+        cdef bint has_unseen = False
         for key, value in x.items():
             column = _plain_name(key)
             if type(column) is not int:
                 raise _needs_positions(self.schema, column)
-            if not 0 <= column < width:
+            if self.schema.open_width and column >= self.known.n_features:
+                self.schema.limits.check_features(column + 1)
+                has_unseen = self.accept_array(column + 1)
+            elif not 0 <= column < width:
                 raise ValueError(f"feature {column} is out of range for {width} features")
-            indices[count], values[count] = column, _number(value, column)
+            indices[count] = column
+            values[count] = _number(value, column, self.schema.allows_missing)
             count += 1
-        row[0] = Row(values, indices, count, False)
+        row[0] = Row(values, indices, count, has_unseen)
         return 0
 
     cdef int _read_tokens(self, x, Row* row) except -1:
@@ -245,10 +333,11 @@ cdef class Reader:
             if count < size:
                 indices[count], values[count] = self.number_index(_token(token)), 1
                 count += 1
-        row[0] = Row(values, indices, count, len(self.new_names) > 0)
-        return self.storage.merge_repeats(row)
+        return self._finish_named(count, True, row)
 
     cdef int number_index(self, name) except -1:
+        if self.schema.n_buckets:
+            return stable_hash(name) & (self.schema.n_buckets - 1)
         cdef int index = self.schema.vocabulary.find(name)
         if 0 <= index < self.known.n_features:
             return index
@@ -257,28 +346,26 @@ cdef class Reader:
         return self._new_index(name)
 
     cdef int _category_index(self, field, str value) except -1:
-        cdef int index = self.schema.vocabulary.find(field)
-        if index != CATEGORY_FIELD:
-            if index != UNKNOWN or field in self.new_names:
-                raise _changed_type(field, "a number", f"the string {value!r:.60}")
+        cdef int index, field_index = self.schema.vocabulary.find(field)
+        if field_index == CATEGORY_FIELD:
+            if type(field) is str:
+                index = self.schema.vocabulary.find_category(field, value)
+                if 0 <= index < self.known.n_features:
+                    return index
+        elif field_index != UNKNOWN or field in self.new_names:
+            raise _changed_type(field, "a number", f"the string {value!r:.60}")
+        index = self.number_index(f"{field}={value}")
+        if field_index == UNKNOWN and index != SKIPPED_NAME and not self.schema.n_buckets:
             self.new_fields[field] = None
-        elif type(field) is str:
-            index = self.schema.vocabulary.find_category(field, value)
-            if 0 <= index < self.known.n_features:
-                return index
-        return self.number_index(f"{field}={value}")
+        return index
 
     cdef int _new_index(self, name) except -1:
-        return self.new_names.setdefault(name, self.known.n_features + len(self.new_names))
-
-
-cdef inline Row _array_row(Schema schema, Py_ssize_t width) except *:
-    """A row, still without values, for an array of this width."""
-    if width != schema.array_width:
-        schema.accept_array(width)
-    if schema.array_indices is None:
-        return Row(NULL, NULL, width, False)
-    return Row(NULL, <const int*>cnp.PyArray_DATA(schema.array_indices), width, False)
+        cdef Py_ssize_t index = self.known.n_features + len(self.new_names)
+        if self.schema.limits.skips_new_names and index >= self.schema.limits.max_features:
+            if name not in self.new_names:
+                self.n_skipped += 1
+                return SKIPPED_NAME
+        return self.new_names.setdefault(name, index)
 
 
 cdef inline object _token(token):

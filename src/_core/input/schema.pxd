@@ -2,6 +2,7 @@ cimport cython
 cimport numpy as cnp
 
 from winnowkit._core.input.vocabulary cimport Vocabulary
+from winnowkit._core.limits cimport Limits
 
 
 cdef enum Kind:
@@ -19,10 +20,18 @@ cdef class Schema:
     cdef tuple columns  # of the frames learned from
     cdef Py_ssize_t array_width  # -1 if arrays are not accepted
     cdef cnp.ndarray array_indices  # the feature of each array column; None for 0, 1, 2, ...
+    cdef Limits limits
+
+    # From `Features`
+    cdef bint allows_missing, open_width
+    cdef frozenset text_fields
+    cdef int longest_ngram
+    cdef Py_ssize_t n_buckets  # 0 unless names are hashed
 
     cdef int become_named(self) except -1
     cdef int accept_array(self, Py_ssize_t width) except -1
     cdef int set_columns(self, tuple columns) except -1
+    cdef Py_ssize_t n_bytes(self) noexcept
     cdef dict state(self)
     cdef int restore(self, dict state) except -1
 

@@ -5,7 +5,6 @@ import numpy as np
 cimport cython
 cimport numpy as cnp
 
-from winnowkit._core.input.vocabulary cimport UNKNOWN
 from winnowkit._core.state cimport read_count, read_value, require
 
 cnp.import_array()
@@ -19,19 +18,32 @@ cdef cnp.ndarray unless_identity(list indices):
 cdef class Schema:
     """The first example decides the kind. A model that fails to learn it is thrown away."""
 
-    def __cinit__(self, str learner_name):
-        self.learner_name = learner_name
-        self.columns = ()
+    def __cinit__(self, str learner_name, Limits limits, features):
+        self.learner_name, self.limits = learner_name, limits
+        self.columns, self.text_fields = (), frozenset()
         self.array_width = -1
+        if features is not None:
+            self.allows_missing, self.open_width = True, features.open_width
+            self.text_fields, self.longest_ngram = frozenset(features.text), features.ngrams
+            self.n_buckets = 0 if features.hash_bits is None else 2**features.hash_bits
 
     cdef int become_named(self) except -1:
-        self.kind, self.vocabulary = NAMED, Vocabulary()
+        self.kind, self.vocabulary, self.width = NAMED, Vocabulary(), self.n_buckets
         return 0
+
+    cdef Py_ssize_t n_bytes(self) noexcept:
+        return self.vocabulary.n_bytes if self.kind == NAMED else 0
 
     cdef int accept_array(self, Py_ssize_t width) except -1:
         if width == self.array_width:
             return 0
+        if self.open_width and self.kind != NAMED:
+            self.kind = POSITIONAL
+            return self.limits.check_features(width)
         if self.kind == UNDECIDED:
+            self.limits.check_features(width)
+            if self.text_fields or self.n_buckets:
+                raise ValueError("text and hash_bits need names: pass dicts or a frame, not arrays")
             if width == 0:
                 raise ValueError("an example needs at least one feature")
             self.kind, self.width, self.array_width = POSITIONAL, width, width
@@ -65,7 +77,8 @@ cdef class Schema:
 
     cdef int restore(self, dict state) except -1:
         if "names" not in state:
-            return self.accept_array(read_count(state, "width"))
+            self.width = read_count(state, "width")
+            return self.accept_array(self.width)
         names, fields, columns = [
             read_value(state, key, list) for key in ("names", "category_fields", "columns")
         ]
@@ -73,7 +86,7 @@ cdef class Schema:
         require(len({*names, *fields}) == len(names) + len(fields), "names")
         self.become_named()
         self.vocabulary.extend(names, fields)
-        self.width = len(names)
+        self.width = self.n_buckets or len(names)
+        require(not (self.n_buckets and names), "names")
         require(len(set(columns)) == len(columns), "columns")
-        require(UNKNOWN not in [self.vocabulary.find(name) for name in columns], "columns")
         return self.set_columns(tuple(columns))

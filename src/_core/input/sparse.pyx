@@ -128,7 +128,8 @@ cdef class SparseBatch(Batch):
         values.data += start * values.column_stride
         values.n_columns = size
         row[0] = Row(
-            as_doubles(&values, storage), <const int*>self.indices.data + start, size, False
+            as_doubles(&values, storage), <const int*>self.indices.data + start, size,
+            self.has_unseen,
         )
         if self.indices.itemsize == 4 and self.column_features == NULL:
             return 0

@@ -12,6 +12,7 @@ from winnowkit._core.simd.loops cimport Element, Strided
 cdef class RowStorage:
     def __cinit__(self):
         self.values, self.indices, self.slots = Buffer(), Buffer(), Buffer()
+        self.scaled_values, self.scaled_indices = Buffer(), Buffer()
 
     cdef int widen(self, const RawRow* raw, Row* row) except -1 nogil:
         cdef Strided source

@@ -6,6 +6,8 @@ columns as a 2-D array (None unless all are numeric) or as dicts.
 
 from itertools import islice
 
+import numpy as np
+
 cimport numpy as cnp
 from cpython.exc cimport PyErr_CheckSignals
 
@@ -42,8 +44,7 @@ cdef Batch _read(X, Reader reader, Lock guard, cnp.ndarray kept):
     if isinstance(X, (list, tuple)):
         return _read_examples(X, reader, guard, kept)
     if isinstance(X, cnp.ndarray) or is_sparse(X):
-        schema.accept_array(X.shape[1])
-        return (SparseBatch if is_sparse(X) else DenseBatch)(X, schema.array_indices)
+        return _read_matrix(X, None, reader, kept)
     if schema.kind != POSITIONAL:
         return _read_frame(X, reader, guard, kept)
     matrix = X.matrix(X.names)
@@ -51,8 +52,14 @@ cdef Batch _read(X, Reader reader, Lock guard, cnp.ndarray kept):
         raise InputTypeError(
             f"this {schema.learner_name} was trained on arrays, so a frame must be all numbers"
         )
-    schema.accept_array(matrix.shape[1])
-    return DenseBatch(matrix, None, X.names)
+    return _read_matrix(matrix, X.names, reader, kept)
+
+
+cdef Batch _read_matrix(X, list column_names, Reader reader, cnp.ndarray kept):
+    cdef bint has_unseen = reader.accept_array(X.shape[1])
+    cdef Batch batch = (SparseBatch if is_sparse(X) else DenseBatch)(X, reader.schema.array_indices)
+    batch.has_unseen, batch.column_names = has_unseen and kept is None, column_names
+    return batch
 
 
 cdef Batch _read_frame(frame, Reader reader, Lock guard, cnp.ndarray kept):
@@ -70,16 +77,28 @@ cdef Batch _read_frame(frame, Reader reader, Lock guard, cnp.ndarray kept):
     names = [*trained, *extra]
 
     matrix = frame.matrix(names)
-    if matrix is None:
-        return _read_examples(frame.records(names), reader, guard, kept)
     _acquire(guard)
     try:
-        indices = [reader.number_index(name) for name in names]
+        is_plain = matrix is not None and _has_plain_columns(matrix, names, schema)
+        indices = [reader.number_index(name) for name in names] if is_plain else None
     finally:
         _release(guard)
+    if indices is None:
+        return _read_examples(frame.records(names), reader, guard, kept)
     cdef Batch batch = DenseBatch(matrix, unless_identity(indices), names)
     batch.has_unseen = kept is None and len(reader.new_names) > 0
     return batch
+
+
+cdef bint _has_plain_columns(matrix, list names, Schema schema) except -1:
+    """Whether each numeric column is simply one feature."""
+    strangers = [j for j, name in enumerate(names) if schema.vocabulary.find(name) < 0]
+    if schema.limits.skips_new_names and schema.width + len(strangers) > schema.limits.max_features:
+        return False
+    if schema.n_buckets or not schema.text_fields.isdisjoint(names):
+        return False
+    # A column of strings looks numeric when all of them are missing.
+    return not (schema.allows_missing and np.isnan(matrix[:, strangers]).all(axis=0).any())
 
 
 cdef Batch _read_examples(examples, Reader reader, Lock guard, cnp.ndarray kept):
@@ -111,11 +130,12 @@ cdef int _append(ExampleBatch batch, example, Reader reader, cnp.ndarray kept) e
     reader.read(example, &row)
     if batch.n_rows == 0:
         batch.single_precision = reader.single_precision
+    row.has_unseen &= not learning
     if not learning:
         batch.has_unseen |= row.has_unseen
         reader.forget_since(before)
     elif not (<cnp.npy_bool*>cnp.PyArray_GETPTR1(kept, batch.n_rows))[0]:
-        check_values(&row, None)
+        check_values(&row, None, reader.schema.allows_missing)
         row.size = 0
         if reader.has_news():
             reader.forget_since(before)

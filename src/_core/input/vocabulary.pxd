@@ -1,5 +1,6 @@
 cimport cython
 from cpython.object cimport PyObject
+from cpython.unicode cimport PyUnicode_KIND
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 
@@ -40,7 +41,7 @@ cdef class Vocabulary:
     cdef readonly list fields
     cdef Entry* entries
     cdef uint32_t mask
-    cdef Py_ssize_t n_entries
+    cdef Py_ssize_t n_entries, n_bytes
 
     cdef int find(self, name) except -3
     cdef int find_category(self, str field, str value) except -3
@@ -60,3 +61,8 @@ cdef class Vocabulary:
             slot = (slot + 1) & self.mask
             entry = &self.entries[slot]
         return UNKNOWN
+
+
+cdef inline Py_ssize_t bytes_of(name) except -1:
+    """What a name costs, at most: its object, its place in the list, and its slots."""
+    return 200 + (len(<str>name) * PyUnicode_KIND(name) if type(name) is str else 0)

@@ -78,6 +78,7 @@ cdef class Vocabulary:
         for name in names:
             self._make_room(2)
             self.names.append(name)
+            self.n_bytes += bytes_of(name)
             self._insert(Entry(<PyObject*>name, spread(hash(name)), len(self.names) - 1))
             if _is_category(name):
                 self._insert(Entry(<PyObject*>name, _hash_of_halves(name), len(self.names) - 1))
@@ -89,6 +90,7 @@ cdef class Vocabulary:
 
     cdef int truncate(self, Py_ssize_t n_names, Py_ssize_t n_fields) except -1:
         for name in self.names[n_names:]:
+            self.n_bytes -= bytes_of(name)
             if _is_category(name):
                 self._remove(<PyObject*>name, _hash_of_halves(name))
         for name in self.names[n_names:] + self.fields[n_fields:]:

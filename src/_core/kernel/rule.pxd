@@ -1,5 +1,5 @@
 from winnowkit._core.input.row cimport Row
-from winnowkit._core.kernel.spread cimport Spread
+from winnowkit._core.input.spread cimport Spread
 from winnowkit._core.kernel.support cimport KernelWorkspace
 from winnowkit._core.kernel.vectors cimport VectorSet
 from winnowkit._core.rule cimport Rule

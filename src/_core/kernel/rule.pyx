@@ -12,7 +12,7 @@ from libc.math cimport fabs, isfinite
 
 from winnowkit._core.input.batch cimport Batch
 from winnowkit._core.kernel.function cimport CALLABLE, LINEAR, PRECOMPUTED
-from winnowkit._core.kernel.spread cimport scale_gamma, spread_of
+from winnowkit._core.input.spread cimport scale_gamma, spread_of
 from winnowkit._core.kernel.store cimport SLOT_GROUP, Block
 from winnowkit._core.kernel.support cimport SupportSet
 from winnowkit._core.rule cimport LARGEST_WEIGHT

@@ -1,5 +1,6 @@
 cimport cython
 
+from winnowkit._core.input.row cimport Row
 from winnowkit._core.kernel.queries cimport Queries
 from winnowkit._core.kernel.vectors cimport VectorSet
 from winnowkit._core.linear.table cimport WeightTable
@@ -34,6 +35,7 @@ cdef class SupportSet(Scorer):
         self, const double* kernel_values, Py_ssize_t n_rows, Py_ssize_t stride, double* scores,
         KernelWorkspace space,
     ) except -1 nogil
+    cdef tuple explain_values(self, const Row* values, Py_ssize_t unit, KernelWorkspace space)
     cdef int make_room(self, Py_ssize_t n_values) except -1 nogil
     cdef Py_ssize_t next_slot(self) noexcept nogil
     cdef Py_ssize_t insert(self, Queries queries, Py_ssize_t q) except -1 nogil

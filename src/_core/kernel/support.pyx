@@ -86,6 +86,22 @@ cdef class SupportSet(Scorer):
         self.table.score_prepared(&row, n_rows, stride, False, scores)
         return 0
 
+    cdef tuple explain(self, const Row* row, Py_ssize_t unit, Workspace space):
+        """By each vector's position in `support_vectors_`. The row has just been scored."""
+        cdef Row values = Row(
+            <double*>(<KernelWorkspace>space).kernel_values.data, NULL, self.vectors.n_slots, False
+        )
+        parts, intercept = self.explain_values(&values, unit, <KernelWorkspace>space)
+        by_position = {k: parts.pop(slot) for k, slot in enumerate(self.slots_in_use().tolist())}
+        return {**by_position, **{k: v for k, v in parts.items() if isinstance(k, str)}}, intercept
+
+    cdef tuple explain_values(self, const Row* values, Py_ssize_t unit, KernelWorkspace space):
+        return self.table.contributions(values, unit, False)
+
+    cdef double cycles_per_row(self, Batch batch) noexcept nogil:
+        cdef double n_terms = batch.mean_row_size() + 32
+        return n_terms * (4 + self.vectors.n_slots * self.vectors.kernel.loops.itemsize / 64.0)
+
     cdef Py_ssize_t rows_per_step(self, Batch batch) noexcept nogil:
         # Enough rows to pay for fetching the vectors, but not so many that their values cost more.
         cdef double room = SMALL_BYTES + self.vectors.n_bytes() / 2

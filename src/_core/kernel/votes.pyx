@@ -120,6 +120,23 @@ cdef class VotedSet(SupportSet):
                 scores[i * self.score_stride() + unit] = served_score(tally, VOTE, span.stop)
         return 0
 
+    cdef tuple explain_values(self, const Row* values, Py_ssize_t unit, KernelWorkspace space):
+        """In a vote, an update is credited with the change of sign it made, for all later rounds."""
+        if self.prediction != VOTE:
+            return self.table.contributions(values, unit, self.prediction == LAST)
+        starts, updates = self.log.as_arrays()
+        updates = updates[starts[unit]:starts[unit + 1]]
+        kernel = copy_to_array(values.values, (values.size,), np.float64)[updates["slot"]]
+        swings = np.diff(np.sign(np.cumsum(updates["step"] * (kernel + self.constant))), prepend=0)
+        credit = swings * (1 - updates["time"] / self.table.total_age_weight)
+        return dict(enumerate(np.bincount(updates["slot"], credit, values.size).tolist())), 0.0
+
+    cdef Scorer compact(self):
+        cdef VotedSet twin = self.copy()
+        if self.prediction != VOTE:
+            twin.log = UpdateLog(self.n_units)
+        return twin
+
     cdef double extra_bytes(self) noexcept nogil:
         return self.log.updates.capacity
 

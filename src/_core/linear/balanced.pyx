@@ -29,6 +29,8 @@ cdef class BalancedRule(LinearRule):
         self.log_alpha, self.scratch = log2(alpha), Buffer()
 
     cdef int restore(self, dict state) except -1:
+        if (<WeightTable>self.scorer).exponents == NULL:  # a snapshot
+            return 0
         exponents = self.scorer.state()["exponents"]
         self.peak_exponent = max(exponents.max(initial=0), -exponents.min(initial=0))
         return require(self.peak_exponent <= LARGEST_EXPONENT, "exponents")

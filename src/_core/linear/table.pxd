@@ -29,6 +29,7 @@ cdef class WeightTable(Scorer):
     cdef void score_prepared(
         self, const Row* row, Py_ssize_t n_rows, Py_ssize_t row_stride, bint latest, double* scores
     ) noexcept nogil
+    cdef tuple contributions(self, const Row* row, Py_ssize_t unit, bint latest)
     cdef void add(self, const Row* row, Py_ssize_t unit, double step) noexcept nogil
     cdef void add_at(self, int feature, Py_ssize_t unit, double step) noexcept nogil
     cdef void shrink(self, double factor) noexcept nogil

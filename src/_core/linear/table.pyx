@@ -26,7 +26,7 @@ cnp.import_array()
 
 cdef enum:
     MARGIN = 8  # features before the first and after the last; keeps feature 0 aligned
-    VALUES_PER_STEP = 1 << 17
+    CYCLES_PER_STEP = 1 << 17
     VALUES_IN_CACHE = 2048
     TILE_ROWS = 6
     MOST_RAW_ROWS = 64
@@ -42,6 +42,9 @@ cdef inline Py_ssize_t _stride_for(Py_ssize_t n_units) noexcept:
 
 @cython.final
 cdef class WeightTable(Scorer):
+    def __cinit__(self):
+        self.explains_by_feature = True
+
     def __init__(self, bint averaged, bint balanced=False, double initial_weight=0, binarize=None):
         self.plane_names = ("weights",) + ("lags",) * averaged + ("exponents",) * balanced
         self.initial_weight, self.scale, self.age_weight = initial_weight, 1, 1
@@ -134,6 +137,20 @@ cdef class WeightTable(Scorer):
             scores += n_rows * stride
         return 0
 
+    cdef tuple explain(self, const Row* row, Py_ssize_t unit, Workspace space):
+        return self.contributions(row, unit, False)
+
+    cdef tuple contributions(self, const Row* row, Py_ssize_t unit, bint latest):
+        cdef Weights table = self.view(latest)
+        cdef Py_ssize_t j, cell
+        cdef double value
+        parts = {}
+        for j in range(row.size):
+            value = row.values[j] > self.binarize_level if self.binarizes else row.values[j]
+            cell = min(feature_at(row, j), self.n_features) * self.stride + unit
+            parts[feature_at(row, j)] = weight_at(&table, cell) * self.scale * value
+        return parts, weight_at(&table, CONSTANT * self.stride + unit)
+
     cdef Scorer for_scoring(self, Batch batch):
         if self.binarizes:
             batch.survey()
@@ -141,9 +158,11 @@ cdef class WeightTable(Scorer):
         worth_it = batch.n_values > 8 * self.n_features + 100_000
         return self.compact() if self.lags != NULL and worth_it else self
 
+    cdef double cycles_per_row(self, Batch batch) noexcept nogil:
+        return (batch.mean_row_size() + 16) * (1 + self.stride // 4)
+
     cdef Py_ssize_t rows_per_step(self, Batch batch) noexcept nogil:
-        cdef Py_ssize_t row_cost = (batch.mean_row_size() + 16) * (1 + self.stride // 4)
-        return round_up(1 + VALUES_PER_STEP // row_cost, TILE_ROWS)
+        return round_up(1 + <Py_ssize_t>(CYCLES_PER_STEP / self.cycles_per_row(batch)), TILE_ROWS)
 
     # Learning
 
@@ -235,6 +254,10 @@ cdef class WeightTable(Scorer):
         twin._reallocate(round_up(self.n_features, MARGIN), _stride_for(self.n_units))
         self._write_served(twin._cells()[0], False)
         return twin
+
+    cdef int expect_compact(self) except -1:
+        self.plane_names = ("weights",)
+        return 0
 
     cdef int _write_served(self, out, bint latest) except -1:
         cells = self._cells()

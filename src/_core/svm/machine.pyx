@@ -1,20 +1,23 @@
 """A trained support vector classifier: one machine for each pair of classes, and their votes."""
 
+from itertools import combinations
+
 import numpy as np
 
 cimport cython
 cimport numpy as cnp
-from libc.math cimport fabs, isfinite
+from libc.float cimport DBL_MAX, FLT_MAX
+from libc.math cimport fabs
 
 from winnowkit._core.input.row cimport Row
 from winnowkit._core.job cimport Pulse
 from winnowkit._core.kernel.function cimport LAPLACIAN, RBF
 from winnowkit._core.kernel.rule cimport KernelRule
-from winnowkit._core.kernel.spread cimport Spread, scale_gamma
+from winnowkit._core.input.spread cimport Spread, scale_gamma
 from winnowkit._core.kernel.support cimport KernelWorkspace, SupportSet
 from winnowkit._core.kernel.vectors cimport VectorSet
 from winnowkit._core.lesson cimport Lesson
-from winnowkit._core.memory cimport round_up
+from winnowkit._core.memory cimport copy_to_array, round_up
 from winnowkit._core.scorer cimport Scorer
 from winnowkit._core.simd.dispatch cimport row_loops, tile_loops64
 from winnowkit._core.simd.loops cimport Sums, Term, Weights
@@ -47,9 +50,8 @@ cdef class PairwiseSet(SupportSet):
 
     def fill(self, Lesson lesson, cnp.ndarray numbers, counts, dual_coef, intercepts):
         """Take a solution. For two classes, a positive score stands for the second."""
-        fill_vectors(
-            self.vectors, lesson.batch, <Py_ssize_t*>cnp.PyArray_DATA(numbers), len(numbers), Pulse()
-        )
+        cdef const Py_ssize_t* rows = <Py_ssize_t*>cnp.PyArray_DATA(numbers)
+        fill_vectors(self.vectors, lesson.batch, rows, len(numbers), Pulse())
         self.counts, self.n_classes = np.array(counts, np.int64), len(counts)
         self.table.resize(len(numbers), len(dual_coef))
         self.intercepts = np.array(intercepts) if self.n_classes > 2 else None
@@ -63,14 +65,34 @@ cdef class PairwiseSet(SupportSet):
     def coefficients(self, units):
         """A row for each pair, whatever `units` says."""
         packed, intercepts = self.dual_coefficients()
+        return np.array([self._pair(packed, pair) for pair in self._pairs()]), intercepts
+
+    cdef list _pairs(self):
+        return list(enumerate(combinations(range(self.n_classes), 2)))
+
+    cdef object _pair(self, packed, tuple pair):
+        number, (first, second) = pair
         if self.intercepts is None:
-            return packed, intercepts
-        spread = np.zeros((len(intercepts), packed.shape[1]))
+            return packed[number]
         owners = np.repeat(np.arange(self.n_classes), self.counts)
-        for pair, (first, second) in enumerate(np.transpose(np.triu_indices(self.n_classes, 1))):
-            spread[pair, owners == first] = packed[second - 1, owners == first]
-            spread[pair, owners == second] = packed[first, owners == second]
-        return spread, intercepts
+        return packed[second - 1] * (owners == first) + packed[first] * (owners == second)
+
+    cdef tuple explain_values(self, const Row* values, Py_ssize_t unit, KernelWorkspace space):
+        """The vectors explain the confidence. The votes are one more contribution."""
+        if self.n_classes == 2:
+            return SupportSet.explain_values(self, values, unit, space)
+        kernel = copy_to_array(values.values, (values.size,), np.float64)
+        packed, intercepts = self.dual_coefficients()
+        parts, intercept, votes = np.zeros(values.size), 0.0, 0.0
+        for number, pair in self._pairs():
+            if unit in pair:
+                sign = 1 if unit == pair[0] else -1
+                terms = self._pair(packed, (number, pair)) * kernel
+                votes += (terms.sum() + intercepts[number] >= 0) == (sign > 0)
+                parts, intercept = parts + sign * terms, intercept + sign * intercepts[number]
+        share = 1 / (3 * (abs(parts.sum() + intercept) + 1))
+        by_slot = dict(enumerate((share * parts).tolist()))
+        return {**by_slot, "(votes)": float(votes)}, share * intercept
 
     def by_pairs(self):
         """A scorer on the same memory that gives each pair's score, above zero for its first."""
@@ -132,7 +154,9 @@ cdef class PairwiseSet(SupportSet):
             pairs += round_up(pair, 8)
         return 0
 
-    cdef int _vote(self, const double* pairs, double* scores, KernelWorkspace space) except -1 nogil:
+    cdef int _vote(
+        self, const double* pairs, double* scores, KernelWorkspace space
+    ) except -1 nogil:
         cdef Py_ssize_t first, second, k = self.n_classes
         cdef int* votes = space.prepared.indices.ints(k)
         cdef bint wins
@@ -162,7 +186,8 @@ cdef class PairwiseSet(SupportSet):
         self.n_classes = max(n_units, 2)
         require(len(read_value(state, "labels", list)) == self.n_classes, "labels")
         grouped = "n_support" in state
-        SupportSet.restore(self, state, n_features, self.n_classes - 1 if grouped else self._n_pairs())
+        n_columns = self.n_classes - 1 if grouped else self._n_pairs()
+        SupportSet.restore(self, state, n_features, n_columns)
         self.n_units = n_units
         if grouped:
             n_slots = self.vectors.n_slots
@@ -176,7 +201,7 @@ cdef class PairwiseSet(SupportSet):
 
 @cython.final
 cdef class SvmRule(KernelRule):
-    """It learns nothing one example at a time: it sets up the kernel, and keeps facts of the fit."""
+    """It takes no single examples: it sets up the kernel, and keeps facts about the fit."""
 
     cdef bint ignores_variance
     cdef public object n_steps
@@ -202,7 +227,7 @@ cdef class SvmRule(KernelRule):
         for k in range(lesson.n_rows):
             lesson.batch.read_distinct(lesson.order[k], &row, space.read)
             squared_norm = row_loops.squared_norm(row.values, row.size)
-            if not isfinite(<float>squared_norm if vectors.kernel.loops.itemsize == 4 else squared_norm):
+            if not squared_norm < (FLT_MAX if vectors.kernel.loops.itemsize == 4 else DBL_MAX):
                 raise overflow(lesson.order[k])
             largest = max(largest, squared_norm)
         cdef double error = FLOAT32_KERNEL_ERROR * (1 + vectors.kernel.gamma * largest)

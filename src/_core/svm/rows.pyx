@@ -11,6 +11,7 @@ cimport numpy as cnp
 from libc.string cimport memset
 
 from winnowkit._core.input.row cimport Row
+from winnowkit._core.job cimport CYCLES_PER_THREAD
 from winnowkit._core.kernel.function cimport CALLABLE, PRECOMPUTED
 from winnowkit._core.kernel.store cimport SLOT_GROUP, Block
 from winnowkit._core.memory cimport aligned_zeros, round_up
@@ -24,8 +25,6 @@ cdef enum:
     COLUMNS_PER_CHUNK = 256
     FEWEST_LINES = 6
     LINES_TRIED = 8
-
-cdef double CYCLES_PER_THREAD = 2e6  # at least, to pay for starting it
 
 
 cdef int fill_vectors(

@@ -14,7 +14,7 @@ import numpy as np
 
 cimport cython
 cimport numpy as cnp
-from libc.math cimport fabs, isfinite
+from libc.math cimport fabs
 
 from winnowkit._core.job cimport Pulse
 from winnowkit._core.kernel.vectors cimport VectorSet
@@ -81,7 +81,8 @@ cdef class Solver:
     def solve(self, numbers, y, costs, Py_ssize_t most_steps):
         """Returns (beta, intercept, steps taken, whether it converged). Both signs must occur."""
         bound = y * costs
-        cdef _Problem whole = _Problem(numbers, 0 * y, np.minimum(bound, 0), np.maximum(bound, 0), y)
+        low, high = np.minimum(bound, 0), np.maximum(bound, 0)
+        cdef _Problem whole = _Problem(numbers, np.zeros(len(y)), low, high, y)
         self.n_steps, self.most_steps, self.objective = 0, most_steps, 0
         self._cover(whole)
         cdef Outcome outcome = self._improve(whole, self.tolerance, False)
@@ -145,7 +146,7 @@ cdef class Solver:
         while True:
             if not row_loops.all_finite(points.v, points.size):
                 with gil:
-                    raise OverflowError("the kernel's values are too large: scale the features down")
+                    raise OverflowError("the kernel's values are too large: scale the features")
             find_violators(points, &self.violators)
             gap = self.violators.highest - self.violators.lowest
             if gap < goal:
@@ -164,11 +165,12 @@ cdef class Solver:
         cdef Py_ssize_t changed[CAPACITY]
         cdef double changes[CAPACITY]
         cdef Py_ssize_t k, count, done = 0
+        cdef const Py_ssize_t* newcomers = self.working.newcomers
         self.working.choose(points, self.violators.points, self.violators.count)
         while done < self.working.n_newcomers:
-            count = self.rows.fetch(self.working.newcomers + done, self.working.n_newcomers - done)
+            count = self.rows.fetch(newcomers + done, self.working.n_newcomers - done)
             for k in range(done, done + count):
-                self.working.take_row(self.working.newcomers[k], self.rows.row(self.working.newcomers[k]))
+                self.working.take_row(newcomers[k], self.rows.row(newcomers[k]))
             done += count
         self.n_steps += self.working.solve(
             points, goal, min(MOST_STEPS_PER_ROUND, self.most_steps - self.n_steps)
@@ -184,12 +186,16 @@ cdef class Solver:
         while done < n_changed:
             count = self.rows.fetch(changed + done, n_changed - done)
             for k in range(done, done + count):
-                margin_loops.subtract_row(points.v, self.rows.row(changed[k]), points.size, changes[k])
+                margin_loops.subtract_row(
+                    points.v, self.rows.row(changed[k]), points.size, changes[k]
+                )
             done += count
         return 0
 
-    cdef bint _should_shrink(self, const Points* points, double n_repeats, bint eager) noexcept nogil:
-        """Whether half the points are idle, and rows used again have cost as much as starting over."""
+    cdef bint _should_shrink(
+        self, const Points* points, double n_repeats, bint eager
+    ) noexcept nogil:
+        """Whether half the points are idle, and reusing rows has cost as much as a fresh start."""
         if points.size <= 4 * CAPACITY or self.working.n_rounds % 4 != 1:
             return False
         cdef Py_ssize_t k, n_active = 0, n_free = 0

@@ -29,10 +29,16 @@ cdef class WorkingSet:
     cdef double gain  # in the objective, from the last `solve`
 
     cdef int reset(self, Py_ssize_t n_points) except -1
-    cdef void choose(self, const Points* points, const Py_ssize_t* violators, int count) noexcept nogil
+    cdef void choose(
+        self, const Points* points, const Py_ssize_t* violators, int count
+    ) noexcept nogil
     cdef void take_row(self, Py_ssize_t point, const float* row) noexcept nogil
-    cdef Py_ssize_t solve(self, const Points* points, double tolerance, Py_ssize_t most_steps) noexcept nogil
-    cdef Py_ssize_t commit(self, Points* points, Py_ssize_t* changed, double* changes) noexcept nogil
+    cdef Py_ssize_t solve(
+        self, const Points* points, double tolerance, Py_ssize_t most_steps
+    ) noexcept nogil
+    cdef Py_ssize_t commit(
+        self, Points* points, Py_ssize_t* changed, double* changes
+    ) noexcept nogil
 
     cdef double* _array(self, int which) noexcept nogil
     cdef Py_ssize_t _vacate(self) noexcept nogil

@@ -21,6 +21,8 @@ cdef class Labelled(Task):
     cdef Labelled _remade(self, list new_labels, dtype, dict class_weight, bint closed)
     cdef int code_of(self, y, bint kept, Answers answers) except -2
     cdef int _new_code(self, y, bint kept, Answers answers) except -2
+    cdef list sorted_labels(self)
+    cdef int known_code(self, label) except -1
     cdef cnp.ndarray by_code(self)
     cdef void write_ranked(
         self, const double* scores, Py_ssize_t stride, Py_ssize_t n_rows, double* out

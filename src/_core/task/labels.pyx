@@ -155,9 +155,7 @@ cdef class Labelled(Task):
         if label in answers.new_labels:
             return answers.new_labels[label]
         if self.closed:
-            raise ValueError(
-                f"label {label!r:.60} is not one of the classes {sorted(self.labels)!r:.200}"
-            )
+            return self.known_code(label)
         if self.labels or answers.new_labels:
             label = _like(label, next(iter(self.labels or answers.new_labels)))
         elif isinstance(y, cnp.generic):
@@ -165,6 +163,17 @@ cdef class Labelled(Task):
         if not kept:
             return SKIPPED
         return answers.new_labels.setdefault(label, self.n_labels + len(answers.new_labels))
+
+    cdef list sorted_labels(self):
+        cdef Py_ssize_t rank
+        return [self.labels[self.ranked[rank]] for rank in range(self.n_labels)]
+
+    cdef int known_code(self, label) except -1:
+        if _plain(label) not in self.codes:
+            raise ValueError(
+                f"label {label!r:.60} is not one of the classes {self.sorted_labels()!r:.200}"
+            )
+        return self.codes[_plain(label)]
 
     cdef cnp.ndarray by_code(self):
         if self._by_code is None:

@@ -34,6 +34,9 @@ cdef class MultiLabel(Labelled):
     cdef Labelled blank(self):
         return MultiLabel(self.form)
 
+    cdef bint is_exclusive(self) noexcept nogil:
+        return False
+
     cdef int append(self, y, bint kept, Answers answers) except -1:
         if not isinstance(y, (set, frozenset, Set)):
             return self._append_indicator(y if is_sparse(y) else np.asarray(y)[None], 1, answers)
@@ -123,6 +126,11 @@ cdef class MultiLabel(Labelled):
 
     cdef object decision(self, const double* scores):
         return self.ranked_scores(scores)
+
+    cdef list units_behind(self, const double* scores, label):
+        if label is not None:
+            return [(self.known_code(label), 1)]
+        return [(self.ranked[self.ranked_scores(scores).argmax()], 1)] if self.n_labels else []
 
     cdef cnp.ndarray allocate(self, Py_ssize_t n_rows, bint decide):
         return np.empty((n_rows, self.n_labels), np.bool_ if decide else np.float64)

@@ -171,6 +171,13 @@ cdef class SingleLabel(Labelled):
     cdef object decision(self, const double* scores):
         return self._binary_score(scores) if self.n_labels == 2 else self.ranked_scores(scores)
 
+    cdef list units_behind(self, const double* scores, label):
+        cdef int code = self._decide(scores) if label is None else self.known_code(label)
+        if self.n_labels != 2:
+            return [(code, 1)]
+        sign = -1 if label is not None and code == self.ranked[0] else 1
+        return [(0, sign)] if self.shared else [(self.ranked[1], sign), (self.ranked[0], -sign)]
+
     cdef cnp.ndarray allocate(self, Py_ssize_t n_rows, bint decide):
         if decide:
             return np.empty(n_rows, np.intp)

@@ -8,6 +8,8 @@ cdef class Task:
     cdef readonly Py_ssize_t n_units
     cdef Py_ssize_t n_labels
 
+    cdef bint is_exclusive(self) noexcept nogil
+
     # Reading answers
     cdef int append(self, y, bint kept, Answers answers) except -1
     cdef int append_all(self, y, cnp.ndarray kept, Answers answers) except -1
@@ -26,6 +28,7 @@ cdef class Task:
     # Giving results
     cdef object prediction(self, const double* scores)
     cdef object decision(self, const double* scores)
+    cdef list units_behind(self, const double* scores, label)
     cdef cnp.ndarray allocate(self, Py_ssize_t n_rows, bint decide)
     cdef void write(
         self, const double* scores, Py_ssize_t stride, Py_ssize_t n_rows, void* out, bint decide

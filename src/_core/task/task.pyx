@@ -22,6 +22,10 @@ cdef class Task:
         """The units, in the order in which fitted attributes list them."""
         return np.zeros(1, np.intp)
 
+    cdef bint is_exclusive(self) noexcept nogil:
+        """Whether an example has just one answer."""
+        return True
+
     cdef int append(self, y, bint kept, Answers answers) except -1:
         """Check one answer and add it. If the example is not `kept`, its label is not noted."""
         raise NotImplementedError
@@ -66,6 +70,12 @@ cdef class Task:
 
     cdef object decision(self, const double* scores):
         return scores[0]
+
+    cdef list units_behind(self, const double* scores, label):
+        """Pairs (unit, sign) whose scores add up to a label's; by default, to the one shown."""
+        if label is not None:
+            raise ValueError("this model has no labels")
+        return [(0, 1)]
 
     cdef cnp.ndarray allocate(self, Py_ssize_t n_rows, bint decide):
         return np.empty(n_rows)

@@ -50,7 +50,7 @@ cdef class Regression(Task):
     cdef void judge(self, Answers answers, Run* run) noexcept nogil:
         cdef Py_ssize_t k
         for k in range(run.n_learned):
-            run.errors[k] = fabs(run.targets[k * run.target_stride] - run.scores[k])
+            run.errors[k] = min(fabs(run.targets[k * run.target_stride] - run.scores[k]), 1e300)
 
 
 @cython.final

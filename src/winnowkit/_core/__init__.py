@@ -1,7 +1,9 @@
 """The compiled core, built from src/_core. Private: it changes without notice."""
 
+from winnowkit._core.calibration import MEMORY as CALIBRATION_MEMORY
+from winnowkit._core.calibration import Calibrator
 from winnowkit._core.errors import InputTypeError, LimitError
-from winnowkit._core.handle import Handle, OnlineHandle
+from winnowkit._core.handle import FrozenHandle, Handle, OnlineHandle
 from winnowkit._core.kernel.forgetron import ForgetronRule
 from winnowkit._core.kernel.gram import Gram
 from winnowkit._core.kernel.norma import (
@@ -16,7 +18,12 @@ from winnowkit._core.kernel.support import SupportSet
 from winnowkit._core.kernel.vectors import VectorSet
 from winnowkit._core.kernel.votes import VotedSet
 from winnowkit._core.lesson import Lesson
-from winnowkit._core.limits import Limits
+from winnowkit._core.limits import (
+    DEFAULT_MAX_BYTES,
+    DEFAULT_MAX_CLASSES,
+    DEFAULT_MAX_FEATURES,
+    Limits,
+)
 from winnowkit._core.linear.balanced import BalancedRule
 from winnowkit._core.linear.perceptron import PerceptronRule
 from winnowkit._core.linear.table import WeightTable

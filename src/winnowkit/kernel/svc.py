@@ -61,7 +61,7 @@ class SVC(KernelLearner, Classifier, BatchLearner):
         each pair. Training is always one against one.
     break_ties : bool, default=False
         Whether confidence settles a tied vote. Otherwise the first class wins.
-    random_state, n_jobs, verbose, classes, class_weight
+    probability, random_state, n_jobs, verbose, classes, class_weight
         As for every learner: see `winnowkit`.
 
     Examples
@@ -97,11 +97,15 @@ class SVC(KernelLearner, Classifier, BatchLearner):
 
     def _blank_task(self, form: str, rule: Rule) -> Labelled:
         super()._blank_task(form, rule)
-        return SingleLabel(rule.symmetric, rounds=not self.break_ties)
+        return SingleLabel(rule.symmetric, rounds=not (self.break_ties or self.probability))
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "break_ties":
-            self._revise(name, value, lambda scorer, task: (scorer, task.rounding(not value)))
+            self._revise(
+                name,
+                value,
+                lambda scorer, task: (scorer, task.rounding(not (value or self.probability))),
+            )
         super().__setattr__(name, value)
 
     def fit(self, X: Examples, y: Answers, sample_weight: Weights = None) -> Self:
@@ -109,20 +113,21 @@ class SVC(KernelLearner, Classifier, BatchLearner):
 
         Until it returns, and if it fails, the learner keeps the model that it had.
         """
-        model, lesson = self._open_fit(X, y, sample_weight)
+        return self._fit(X, y, sample_weight)
+
+    def _train(self, model: Model, lesson: Lesson, X: Examples) -> None:
+        lesson.open_for_solver()
         solution = self._solve(model, lesson)
         cast(PairwiseSet, lesson.scorer).fill(lesson, *solution[:4])
         rule = cast(SvmRule, model.rule)
         rule.n_steps, rule.was_sparse = solution.n_steps, is_sparse(X)
         model.n_seen, model.converged = lesson.n_rows, solution.converged
-        self._model = model
         if not solution.converged:
             message = (
                 f"SVC stopped after {solution.n_steps.max():,} steps without reaching tol. "
                 "Scale the features, for example with StandardScaler, or raise max_iter."
             )
-            warnings.warn(compatible(ConvergenceWarning, message), stacklevel=2)
-        return self
+            warnings.warn(compatible(ConvergenceWarning, message), stacklevel=4)
 
     def _solve(self, model: Model, lesson: Lesson) -> Solution:
         rows, codes, weights = lesson.labelled_rows()
@@ -163,8 +168,8 @@ class SVC(KernelLearner, Classifier, BatchLearner):
         if self.decision_function_shape == "ovr" or n_classes == 2:
             return super().decision_function(X)
         with View(self._trained) as view:
-            view.scorer = cast(PairwiseSet, view.scorer).by_pairs()
-            view.task = MultiLabel("indicator").closed_on(range(view.scorer.n_units))
+            pairs = cast(PairwiseSet, view.scorer).by_pairs()
+            view.look_through(pairs, MultiLabel("indicator").closed_on(range(pairs.n_units)))
             return cast(Floats, view.score(as_table(X), False, self._n_threads()))
 
     def _coefficients_by_unit(self) -> tuple[Floats, Floats]:

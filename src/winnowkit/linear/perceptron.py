@@ -5,7 +5,7 @@ from typing import Any, Self, cast
 
 import numpy as np
 
-from winnowkit._core import MultiLabel, PerceptronRule, Rule, WeightTable
+from winnowkit._core import Lesson, Model, MultiLabel, PerceptronRule, Rule, WeightTable
 from winnowkit._inputs import as_weights, is_sparse
 from winnowkit._types import Answers, Examples, Floats, Weights
 from winnowkit.linear._base import LinearClassifier
@@ -62,7 +62,16 @@ class Perceptron(LinearClassifier):
         `coef_init` and `intercept_init`, shaped like `coef_` and `intercept_`, are the weights to
         start from in place of zeros.
         """
-        model, lesson = self._open_fit(X, y, sample_weight)
+        return self._fit(X, y, sample_weight, coef_init=coef_init, intercept_init=intercept_init)
+
+    def _train(
+        self,
+        model: Model,
+        lesson: Lesson,
+        X: Examples,
+        coef_init: Any = None,
+        intercept_init: Any = None,
+    ) -> None:
         if coef_init is not None or intercept_init is not None:
             units = model.task.unit_order
             cast(WeightTable, lesson.scorer).set_coefficients(
@@ -70,8 +79,7 @@ class Perceptron(LinearClassifier):
                 _initial("coef_init", coef_init, (len(units), model.n_features)),
                 _initial("intercept_init", intercept_init, (len(units),)),
             )
-        self._model = self._run_passes(model, lesson)
-        return self
+        super()._train(model, lesson, X)
 
     def loss(self, X: Examples, y: Answers, sample_weight: Weights = None) -> float:
         """The perceptron criterion: the sum of ``-y * score`` wherever that is positive.

@@ -14,6 +14,7 @@ class _Winnow(LinearClassifier):
     _: KW_ONLY
     max_iter: int = 100
 
+    _initial_weight = 1
     _fixed_once_trained = ("threshold", "binarize")
 
     def _winnow_rule(self, *, margin: float, eliminates: bool) -> Rule:

@@ -1,0 +1,71 @@
+"""How raw records become features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from winnowkit import _parameters
+
+
+@dataclass(frozen=True)
+class Features:
+    """Turns raw records into features inside a model, so training and serving cannot drift apart.
+
+    Pass it to any learner as ``features=``. Text fields become words, other strings become
+    categories, and numbers are standardised. None and NaN are missing values, which count for
+    nothing. An absent key or sparse entry is zero.
+
+    Parameters
+    ----------
+    text : sequence of str, default=()
+        The fields that hold free text. Each distinct case-folded word is a feature, named like
+        ``"note=call"``, whose value is 1. Chinese, Japanese, Thai and other scripts without spaces
+        give single characters and adjacent pairs.
+    ngrams : int, default=1
+        Runs of up to this many words are features too.
+    standardize : bool, default=True
+        Centre and scale the fields whose values vary and are mostly not zero. Sparse and constant
+        fields are only scaled, so ``{"clicked": 1}`` stays 1. `fit` computes the statistics first;
+        a stream freezes them after 1,024 examples. A field that they do not cover is kept as it is
+        between -1 and 1, and grows as a logarithm beyond.
+    hash_bits : int, optional
+        Hash names into ``2 ** hash_bits`` features. Memory is then fixed, but names are lost and
+        may collide.
+    open_width : bool, default=False
+        Let a model that was trained on arrays or sparse matrices take them in any width, with
+        column i always the same feature. This suits svmlight files.
+
+    Examples
+    --------
+    >>> from winnowkit import AveragedPerceptron
+    >>> records = [
+    ...     {"age": 23, "city": "Oslo", "note": "WIN a prize!"},
+    ...     {"age": 41, "city": "Oslo", "note": "Call me"},
+    ...     {"age": None, "city": "Bern", "note": "call back later"},
+    ... ]
+    >>> model = AveragedPerceptron(features=Features(text=["note"]))
+    >>> model.fit(records, ["spam", "ham", "ham"]).predict_one({"age": 30, "note": "Win a car"})
+    'spam'
+    """
+
+    text: Sequence[str] = ()
+    ngrams: int = 1
+    standardize: bool = True
+    hash_bits: int | None = None
+    open_width: bool = False
+
+    def __post_init__(self) -> None:
+        text = [self.text] if isinstance(self.text, str) else self.text
+        names = _parameters.Allowed(
+            "a list of field names",
+            lambda value: (
+                _parameters.LABELS.accepts(value) and all(isinstance(v, str) for v in value)
+            ),
+        )
+        _parameters.check("text", text, names)
+        _parameters.check("ngrams", self.ngrams, _parameters.integer(1, 8))
+        _parameters.check(
+            "hash_bits", self.hash_bits, _parameters.integer(1, 28) | _parameters.NONE
+        )
+        for name in ("standardize", "open_width"):
+            _parameters.check(name, getattr(self, name), _parameters.FLAG)
+        vars(self).update(_parameters.plain(vars(self)), text=tuple(_parameters.plain(text)))

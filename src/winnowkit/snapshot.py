@@ -1,0 +1,61 @@
+"""A model that only predicts."""
+
+from typing import TYPE_CHECKING, Any
+
+from winnowkit._core import FrozenHandle
+
+if TYPE_CHECKING:
+    from winnowkit._learner import Learner
+    from winnowkit.io.model_file import Place
+
+READING_METHODS = frozenset(
+    {"predict", "decision_function", "predict_proba", "score", "score_samples", "get_params"}
+)
+
+
+class Snapshot(FrozenHandle):
+    """An immutable, compact copy of a model, which `snapshot()` returns.
+
+    It predicts exactly as the model did, and has its fitted attributes. It needs no lock, so any
+    number of threads can use it at full speed.
+
+    Examples
+    --------
+    >>> from winnowkit import Perceptron
+    >>> model = Perceptron().fit([[0, 1], [1, 0]], ["up", "right"])
+    >>> served = model.snapshot()
+    >>> model.learn_one([0, 1], "right", weight=10)
+    >>> served.predict_one([0, 1]), model.predict_one([0, 1])
+    ('up', 'right')
+    """
+
+    _learner: "Learner"
+
+    def __init__(self, frozen_learner: "Learner") -> None:
+        self._freeze(frozen_learner._trained)
+        vars(self)["_learner"] = frozen_learner
+
+    def __getattr__(self, name: str) -> Any:
+        if name in READING_METHODS or (name.endswith("_") and not name.startswith("_")):
+            return getattr(self._learner, name)
+        raise AttributeError(f"a snapshot only predicts, and has no {name!r}")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError("a snapshot cannot be changed")
+
+    def __repr__(self) -> str:
+        return f"Snapshot({self._learner!r})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Snapshot, (self._learner,)
+
+    def snapshot(self) -> "Snapshot":
+        return self
+
+    def save(self, place: "Place", metadata: Any = None) -> None:
+        """Write a model file, which `winnowkit.load` opens as a snapshot."""
+        self._learner._write(place, metadata)
+
+    def compress(self, budget: int, **options: Any) -> "Snapshot":
+        """A snapshot of a kernel model with at most `budget` vectors."""
+        return Snapshot(self._learner.compress(budget, **options))  # type: ignore[attr-defined]
