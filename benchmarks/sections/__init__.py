@@ -18,4 +18,5 @@ SECTIONS = (
     "frontier",
     "published",
     "endurance",
+    "serving",
 )

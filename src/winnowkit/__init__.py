@@ -1,4 +1,39 @@
-"""Mistake-driven learners for services that score one example at a time and keep learning."""
+"""Mistake-driven learners for services that score one example at a time and keep learning.
+
+Parameters that learners share, wherever they apply:
+
+max_iter : int
+    The most passes that `fit` makes.
+shuffle : bool, default=True
+    Whether `fit` takes the examples in a new order on each pass.
+random_state : int, NumPy generator or None, default=0
+    Decides that order.
+n_jobs : int, default=1
+    Threads for batch scoring and for `SVC.fit`; -1 for one on each core. It changes no result.
+verbose : bool, default=False
+    Show a progress bar during `fit`.
+classes : collection of labels, optional
+    All the labels there will ever be. Without it, labels are added as they appear.
+class_weight : dict or "balanced", optional
+    Multiplies the weight of each class's examples. "balanced" needs `fit`.
+probability : bool, default=False
+    Calibrate the scores, and offer `predict_proba` and `predict_proba_one`.
+features : Features, optional
+    Tokenise text, standardise numbers and allow missing values, inside the model.
+limits : Limits, optional
+    How large the model may grow.
+
+Parameters that kernel learners share:
+
+kernel : {"rbf", "linear", "poly", "laplacian", "sigmoid"} or callable, default="rbf"
+    With scikit-learn's formulas. A callable takes two dense 2-D arrays, and gives a value for each
+    pair of their rows.
+gamma : float or "scale", default="scale"
+    "scale" is 1 over the sum of the features' variances. `fit` computes it first. A stream updates
+    it after each of its first 100 examples, and then freezes it.
+degree : int, default=3
+coef0 : float, default=1.0
+"""
 
 from winnowkit import datasets
 from winnowkit._config import show_config

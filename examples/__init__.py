@@ -1,0 +1,1 @@
+"""Short, complete programs. Each is run by the tests."""
