@@ -10,8 +10,9 @@ from libc.string cimport memset
 from winnowkit._core.input.row cimport Row
 from winnowkit._core.input.storage cimport RowStorage
 from winnowkit._core.kernel.function cimport dtype_of, finish, term_for, to_doubles
+from winnowkit._core.kernel.queries cimport PIECE_WIDTH
 from winnowkit._core.memory cimport aligned_zeros, round_up
-from winnowkit._core.simd.loops cimport Sums, Term, Vector, Weights
+from winnowkit._core.simd.loops cimport Term, Vector, Weights
 
 cnp.import_array()
 
@@ -79,49 +80,91 @@ cdef class PanelStore(Store):
         return 0
 
     cdef int evaluate(self, const Kernel* kernel, Queries queries, Block block) except -1 nogil:
-        # One query at a time runs at about half the speed of a tile of them.
-        cdef bint skip_zeros = (
-            block.n_queries == 1 or 2 * queries.n_values < queries.count * queries.width
-        )
-        cdef Py_ssize_t n_columns = _panel_slots(kernel), stop = block.first_slot + block.n_slots
-        while block.first_slot < stop:
-            block.n_slots = min((block.first_slot | (n_columns - 1)) + 1, stop) - block.first_slot
-            self._evaluate_panel(kernel, queries, block, skip_zeros)
-            block.first_slot += block.n_slots
-            block.out += block.n_slots
+        cdef Py_ssize_t n_columns = _panel_slots(kernel)
+        cdef Py_ssize_t first = block.first_slot, stop = first + block.n_slots
+        cdef Py_ssize_t k, start, n_panels = (stop - 1 - (first & -n_columns)) // n_columns + 1
+        cdef Block part = block
+        cdef bint in_pieces = _is_sparse_block(kernel, queries, block)
+        # The panels that the last call ended on are still in cache, so this one starts there.
+        queries.goes_backwards = block.n_queries == 1 and not queries.goes_backwards
+        for k in range(n_panels):
+            start = (n_panels - 1 - k if queries.goes_backwards else k) * n_columns
+            start += first & -n_columns
+            part.first_slot = max(start, first)
+            part.n_slots = min(start + n_columns, stop) - part.first_slot
+            part.out = block.out + part.first_slot - first
+            if in_pieces:
+                self._evaluate_in_pieces(kernel, queries, part)
+            else:
+                self._evaluate_in_tiles(kernel, queries, part)
         return 0
 
-    cdef int _evaluate_panel(
-        self, const Kernel* kernel, Queries queries, Block block, bint skip_zeros
-    ) except -1 nogil:
-        cdef char* sums = <char*>queries.sums.reserve(MOST_QUERIES * PANEL_BYTES)
-        cdef const char* norms = <char*>self.norms.data + block.first_slot * kernel.loops.itemsize
-        cdef Py_ssize_t k, q = block.first_query, stop = q + block.n_queries
-        cdef Vector vector
-        cdef Sums job
-        job.table = Weights(self._column(kernel, block.first_slot), NULL, 0)
-        job.features_index_queries = False
-        job.table_stride = job.out_stride = _panel_slots(kernel)
-        job.n_columns, job.query_stride, job.out = block.n_slots, queries.width, sums
+    cdef Sums _job(self, const Kernel* kernel, Block block, void* sums) noexcept nogil:
+        return Sums(
+            term=Term.PRODUCT, table=Weights(self._column(kernel, block.first_slot), NULL, 0),
+            table_stride=_panel_slots(kernel), n_columns=block.n_slots, queries=NULL, features=NULL,
+            features_index_queries=False, n_queries=block.n_queries, n_features=0, query_stride=0,
+            out=sums, out_stride=_panel_slots(kernel),
+        )
 
-        while q < stop:
+    cdef int _evaluate_in_pieces(
+        self, const Kernel* kernel, Queries queries, Block block
+    ) except -1 nogil:
+        """Skip zeros, taking a few features at a time so that they stay in the nearest cache."""
+        cdef void* sums = queries.sums.reserve(block.n_queries * PANEL_BYTES)
+        cdef Sums job = self._job(kernel, block, sums)
+        cdef const Vector* pieces = queries.in_pieces() + block.first_query
+        cdef Py_ssize_t piece
+        memset(job.out, 0, block.n_queries * PANEL_BYTES)
+        for piece in range(queries.width // PIECE_WIDTH + 1):
+            kernel.loops.sparse_products(&job, pieces + piece * queries.count)
+        self._finish(kernel, queries, &job, block)
+        return 0
+
+    cdef int _evaluate_in_tiles(
+        self, const Kernel* kernel, Queries queries, Block block
+    ) except -1 nogil:
+        cdef Sums job = self._job(kernel, block, queries.sums.reserve(MOST_QUERIES * PANEL_BYTES))
+        cdef Py_ssize_t q, stop = block.first_query + block.n_queries
+        cdef Vector vector
+        job.query_stride = queries.width
+        while block.first_query < stop:
+            q = block.first_query
             job.term, job.n_queries = term_for(kernel, queries.at(q).squared_norm), 1
-            if skip_zeros and job.term == Term.PRODUCT:
+            while job.n_queries < min(stop - q, MOST_QUERIES) and job.term == term_for(
+                kernel, queries.at(q + job.n_queries).squared_norm
+            ):
+                job.n_queries += 1
+            if job.n_queries == 1 and job.term == Term.PRODUCT:
                 vector = queries.vector(q)
                 job.queries, job.features = vector.values, vector.indices
                 job.n_features = vector.size
             else:
                 job.queries, job.features, job.n_features = queries.dense(q), NULL, queries.width
-                while job.n_queries < min(stop - q, MOST_QUERIES) and job.term == term_for(
-                    kernel, queries.at(q + job.n_queries).squared_norm
-                ):
-                    job.n_queries += 1
             kernel.loops.sums(&job)
-            for k in range(job.n_queries):
-                finish(
-                    kernel, job.term, sums + k * PANEL_BYTES, norms, block.n_slots,
-                    queries.offset(q, job.term), block.out,
-                )
-                block.out += block.stride
-                q += 1
+            self._finish(kernel, queries, &job, block)
+            block.first_query += job.n_queries
+            block.out += job.n_queries * block.stride
         return 0
+
+    cdef void _finish(
+        self, const Kernel* kernel, Queries queries, const Sums* job, Block block
+    ) noexcept nogil:
+        cdef const char* norms = <char*>self.norms.data + block.first_slot * kernel.loops.itemsize
+        cdef Py_ssize_t k
+        for k in range(job.n_queries):
+            finish(
+                kernel, job.term, <char*>job.out + k * PANEL_BYTES, norms, block.n_slots,
+                queries.offset(block.first_query + k, job.term), block.out + k * block.stride,
+            )
+
+
+cdef bint _is_sparse_block(const Kernel* kernel, Queries queries, Block block) noexcept nogil:
+    """Skipping zeros costs over twice as much for each value as a tile does."""
+    cdef Py_ssize_t q
+    if block.n_queries == 1 or 5 * queries.n_values > 2 * queries.count * queries.width:
+        return False
+    for q in range(block.first_query, block.first_query + block.n_queries):
+        if term_for(kernel, queries.at(q).squared_norm) != Term.PRODUCT:
+            return False
+    return True

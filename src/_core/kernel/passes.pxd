@@ -2,8 +2,9 @@ cimport cython
 
 from winnowkit._core.kernel.queries cimport Queries
 from winnowkit._core.kernel.vectors cimport VectorSet
-from winnowkit._core.kernel.votes cimport Prediction, Span, Tally, UpdateLog
+from winnowkit._core.kernel.votes cimport Prediction, UpdateLog
 from winnowkit._core.memory cimport Buffer
+from winnowkit._core.simd.loops cimport Span, Tally
 
 
 @cython.final

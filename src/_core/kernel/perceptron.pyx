@@ -10,12 +10,11 @@ from winnowkit._core.kernel.passes cimport Passes
 from winnowkit._core.kernel.rule cimport KernelRule
 from winnowkit._core.kernel.support cimport KernelWorkspace, SupportSet
 from winnowkit._core.kernel.vectors cimport VectorSet
-from winnowkit._core.kernel.votes cimport (
-    LAST, Prediction, Span, Tally, Update, VotedSet, served_score,
-)
+from winnowkit._core.kernel.votes cimport LAST, Prediction, VotedSet, served_score
 from winnowkit._core.linear.table cimport CONSTANT
 from winnowkit._core.memory cimport Buffer
 from winnowkit._core.scorer cimport Workspace
+from winnowkit._core.simd.loops cimport Span, Tally, Update
 from winnowkit._core.state cimport read_count, require
 
 

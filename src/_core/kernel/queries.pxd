@@ -7,6 +7,10 @@ from winnowkit._core.memory cimport Buffer
 from winnowkit._core.simd.loops cimport Term, TileLoops, Vector
 
 
+cdef enum:
+    PIECE_WIDTH = 96  # features
+
+
 cdef struct Query:
     Py_ssize_t start, size
     Py_ssize_t n_unseen  # values that follow the first `size`, of names the model does not know
@@ -20,13 +24,16 @@ cdef class Queries:
     cdef const TileLoops* loops
     cdef Py_ssize_t count, width, n_values
     cdef Buffer headers, values, indices
-    cdef Buffer matrix, sums
+    cdef Buffer matrix, sums, pieces
+    cdef Py_ssize_t n_in_pieces
+    cdef bint goes_backwards
     cdef Py_ssize_t n_in_matrix
     cdef RowStorage staging
 
     cdef void clear(self, const Kernel* kernel, Py_ssize_t width) noexcept nogil
     cdef int add(self, const Kernel* kernel, const Row* row, Py_ssize_t origin) except -1 nogil
     cdef const char* dense(self, Py_ssize_t q) except NULL nogil
+    cdef const Vector* in_pieces(self) except NULL nogil
 
     cdef inline const Query* at(self, Py_ssize_t q) noexcept nogil:
         return <const Query*>self.headers.data + q

@@ -5,7 +5,7 @@ So an example has the same kernel values whether it came dense, sparse or as a d
 
 cimport cython
 from libc.math cimport fabs
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from winnowkit._core.kernel.function cimport LAPLACIAN
 from winnowkit._core.simd.dispatch cimport row_loops
@@ -16,10 +16,11 @@ cdef class Queries:
     def __cinit__(self):
         self.headers, self.values, self.indices = Buffer(), Buffer(), Buffer()
         self.matrix, self.sums, self.staging = Buffer(), Buffer(), RowStorage()
+        self.pieces = Buffer()
 
     cdef void clear(self, const Kernel* kernel, Py_ssize_t width) noexcept nogil:
         self.loops, self.width = kernel.loops, width
-        self.count = self.n_values = self.n_in_matrix = 0
+        self.count = self.n_values = self.n_in_matrix = self.n_in_pieces = 0
 
     cdef int add(self, const Kernel* kernel, const Row* row, Py_ssize_t origin) except -1 nogil:
         cdef Py_ssize_t size, start = self.n_values, itemsize = self.loops.itemsize
@@ -49,12 +50,35 @@ cdef class Queries:
         cdef Py_ssize_t row_bytes = self.width * self.loops.itemsize
         cdef char* matrix = <char*>self.matrix.reserve(self.count * row_bytes)
         cdef Vector vector
+        cdef char* row
         while self.n_in_matrix < self.count:
             vector = self.vector(self.n_in_matrix)
-            memset(matrix + self.n_in_matrix * row_bytes, 0, row_bytes)
-            self.loops.scatter(&vector, matrix + self.n_in_matrix * row_bytes, 1)
+            row = matrix + self.n_in_matrix * row_bytes
+            if vector.size == self.width:
+                memcpy(row, vector.values, row_bytes)
+            else:
+                memset(row, 0, row_bytes)
+                self.loops.scatter(&vector, row, 1)
             self.n_in_matrix += 1
         return matrix + q * row_bytes
+
+    cdef const Vector* in_pieces(self) except NULL nogil:
+        """Every query's first PIECE_WIDTH features, then every query's next, and so on."""
+        cdef Py_ssize_t q, piece, start, stop, n_pieces = self.width // PIECE_WIDTH + 1
+        cdef Vector* pieces = <Vector*>self.pieces.reserve(n_pieces * self.count * sizeof(Vector))
+        cdef Vector whole
+        for q in range(0 if self.n_in_pieces == self.count else self.count):
+            whole, stop = self.vector(q), 0
+            for piece in range(n_pieces):
+                start = stop
+                while stop < whole.size and whole.indices[stop] < (piece + 1) * PIECE_WIDTH:
+                    stop += 1
+                pieces[piece * self.count + q] = Vector(
+                    <char*>whole.values + start * self.loops.itemsize, whole.indices + start,
+                    stop - start,
+                )
+        self.n_in_pieces = self.count
+        return pieces
 
 
 cdef Py_ssize_t _sorted_without_zeros(const Row* row, double* values, int* indices) noexcept nogil:

@@ -2,27 +2,13 @@ cimport cython
 
 from winnowkit._core.kernel.support cimport SupportSet
 from winnowkit._core.memory cimport Buffer
+from winnowkit._core.simd.loops cimport Span, Tally, Update
 
 
 cdef enum Prediction:
     LAST
     AVERAGE
     VOTE
-
-
-cdef struct Update:
-    Py_ssize_t slot
-    double step
-    double time  # the number of rounds before it
-
-
-cdef struct Tally:  # one example's standing with one unit
-    double latest
-    double total  # over the rounds so far: of the scores, or for a vote of their signs
-
-
-cdef struct Span:
-    double start, stop
 
 
 @cython.final

@@ -7,7 +7,6 @@ distinct vector.
 import numpy as np
 
 cimport cython
-from libc.math cimport copysign
 from libc.string cimport memmove
 
 from winnowkit._core.input.row cimport Row
@@ -15,16 +14,11 @@ from winnowkit._core.kernel.support cimport KernelWorkspace
 from winnowkit._core.kernel.vectors cimport VectorSet
 from winnowkit._core.memory cimport copy_to_array, copy_to_buffer
 from winnowkit._core.scorer cimport Scorer
+from winnowkit._core.simd.dispatch cimport row_loops
 from winnowkit._core.state cimport read_array, read_indices, require
 
 cdef object UPDATE = np.dtype([("slot", np.int64), ("step", np.float64), ("time", np.float64)])
 cdef dict PREDICTIONS = {"last": LAST, "average": AVERAGE, "vote": VOTE}
-
-
-cdef inline double _ballot(double score, double n_rounds, Prediction prediction) noexcept nogil:
-    if prediction == VOTE:
-        return copysign(n_rounds, score) if score != 0 else 0
-    return n_rounds * score
 
 
 @cython.final
@@ -58,17 +52,11 @@ cdef class UpdateLog:
         Span span, Tally tally,
     ) noexcept nogil:
         """Carry a tally through the span of time that this log covers."""
-        cdef const Update* updates = <Update*>self.updates.data
         cdef const Py_ssize_t* starts = <Py_ssize_t*>self.starts.data
-        cdef double time = span.start
-        cdef Py_ssize_t k
-        for k in range(starts[unit], starts[unit + 1]):
-            tally.total += _ballot(tally.latest, updates[k].time - time, prediction)
-            tally.latest += updates[k].step * (kernel_values[updates[k].slot] + constant)
-            time = updates[k].time
-        # A sign would hide a score that has overflowed.
-        tally.total += _ballot(tally.latest, span.stop - time, prediction) + 0 * tally.latest
-        return tally
+        return row_loops.replay(
+            <Update*>self.updates.data + starts[unit], starts[unit + 1] - starts[unit],
+            kernel_values, constant, prediction == VOTE, span, tally,
+        )
 
     cdef tuple as_arrays(self):
         return (
@@ -121,7 +109,7 @@ cdef class VotedSet(SupportSet):
         return 0
 
     cdef tuple explain_values(self, const Row* values, Py_ssize_t unit, KernelWorkspace space):
-        """In a vote, an update is credited with the change of sign it made, for all later rounds."""
+        """In a vote, an update is credited with the change of sign it made, from then on."""
         if self.prediction != VOTE:
             return self.table.contributions(values, unit, self.prediction == LAST)
         starts, updates = self.log.as_arrays()

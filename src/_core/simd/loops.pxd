@@ -40,6 +40,21 @@ cdef struct IndexSurvey:
     Py_ssize_t n_descents  # places where an index is not above the one before it
 
 
+cdef struct Update:
+    Py_ssize_t slot
+    double step
+    double time  # the number of rounds before it
+
+
+cdef struct Tally:  # one example's standing with one unit
+    double latest
+    double total  # over the rounds so far: of the scores, or for a vote of their signs
+
+
+cdef struct Span:
+    double start, stop
+
+
 cdef struct RowLoops:
     void (*dots)(
         const Weights* weights, const RawRow* rows, Py_ssize_t n_rows, double* out
@@ -66,6 +81,10 @@ cdef struct RowLoops:
         double* dots, Py_ssize_t size, double gamma, double coef0, int degree
     ) noexcept nogil
     void (*sigmoid)(double* dots, Py_ssize_t size, double gamma, double coef0) noexcept nogil
+    Tally (*replay)(
+        const Update* updates, Py_ssize_t count, const double* kernel_values, double constant,
+        bint votes, Span span, Tally tally,
+    ) noexcept nogil
     void (*widen)(const Strided* source, double* out) noexcept nogil
     IndexSurvey (*survey)(
         const void* indices, bint wide, Py_ssize_t size, Py_ssize_t width
@@ -101,6 +120,7 @@ cdef struct Vector:  # non-zero values, in the loops' precision, by ascending in
 cdef struct TileLoops:
     Py_ssize_t itemsize
     void (*sums)(const Sums* job) noexcept nogil
+    void (*sparse_products)(const Sums* job, const Vector* pieces) noexcept nogil
     void (*add_products)(
         const Vector* column, const void* query_value, void* sums
     ) noexcept nogil

@@ -6,12 +6,15 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 from winnowkit._core.input.row cimport RawRow, Row
 from winnowkit._core.machine cimport prefetch
-from winnowkit._core.simd.loops cimport Dots, Element, IndexSurvey, RowLoops, Strided, Weights
+from winnowkit._core.simd.loops cimport (
+    Dots, Element, IndexSurvey, RowLoops, Span, Strided, Tally, Update, Weights,
+)
 
 include "vector.pxi"
 
 cdef enum:
     CHAINS = 4  # independent sums, to hide the latency of an addition
+    REPLAY_CHUNK = 512
     PREFETCH_BYTES = 2048  # ahead, in rows that follow each other
 
 ctypedef fused element:
@@ -331,6 +334,37 @@ cdef void sigmoid(double* dots, Py_ssize_t size, double gamma, double coef0) noe
         j += LANES
 
 
+cdef Tally replay(
+    const Update* updates, Py_ssize_t count, const double* kernel_values, double constant,
+    bint votes, Span span, Tally tally,
+) noexcept nogil:
+    """Run through a perceptron's hypotheses, adding each score or sign for as long as it lasted."""
+    cdef real scores[REPLAY_CHUNK + 2 * LANES]
+    cdef real times[REPLAY_CHUNK + 2 * LANES]
+    cdef double score = tally.latest
+    cdef vec ballot, total = vec_splat(0)
+    cdef Py_ssize_t k, size
+    times[0] = span.start
+    while True:
+        size, scores[0] = min(count, REPLAY_CHUNK), score
+        for k in range(size):
+            score += updates[k].step * (kernel_values[updates[k].slot] + constant)
+            scores[k + 1], times[k + 1] = score, updates[k].time
+        updates, count = updates + size, count - size
+        vec_store(scores + size + 1, vec_splat(0))
+        vec_store(times + size + 1, vec_splat(times[size] if count else span.stop))
+        k = 0
+        while k <= size:
+            ballot = vec_load(scores + k)
+            ballot = vec_with_sign(vec_splat(1), ballot) if votes else ballot
+            total = vec_fma(ballot, vec_sub(vec_load(times + k + 1), vec_load(times + k)), total)
+            k += LANES
+        if count == 0:
+            # A sign would hide a score that has overflowed.
+            return Tally(score, tally.total + vec_sum(total) + 0 * score)
+        times[0] = times[size]
+
+
 cdef inline double _widened(element cell, bint truth) noexcept nogil:
     return <int32_t>(cell != 0) if truth else <double>cell
 
@@ -397,6 +431,6 @@ cdef IndexSurvey survey(
 
 cdef RowLoops loops = RowLoops(
     dots, measure, squared_norm, all_finite, add_scaled, scale_active, rebalance, binarize,
-    drop_zeros, used_columns, polynomial, sigmoid, widen, survey,
+    drop_zeros, used_columns, polynomial, sigmoid, replay, widen, survey,
 )
 table = PyCapsule_New(&loops, NULL, NULL)

@@ -22,6 +22,7 @@ cdef enum:
 cdef struct Variant:  # constant wherever it is used, so the compiler removes the branches on it
     Term term
     bint averaged
+    bint resumes  # the sums that are already in `out`
 
 
 cdef inline vec _accumulate(Term term, vec total, vec x, vec z) noexcept nogil:
@@ -48,7 +49,9 @@ cdef inline void _tile(
 
     for q in range(n_queries):
         for v in range(n_vectors):
-            totals[q * n_vectors + v] = vec_splat(0)
+            totals[q * n_vectors + v] = (
+                vec_load(out + q * job.out_stride + v * LANES) if variant.resumes else vec_splat(0)
+            )
     for j in range(job.n_features):
         feature = j if job.features == NULL else job.features[j]
         offset = feature * job.table_stride + column
@@ -102,13 +105,26 @@ cdef inline void _sums(const Sums* job, Variant variant) noexcept nogil:
 
 cdef void sums(const Sums* job) noexcept nogil:
     if job.table.lag != NULL:
-        _sums(job, Variant(Term.PRODUCT, True))
+        _sums(job, Variant(Term.PRODUCT, True, False))
     elif job.term == Term.PRODUCT:
-        _sums(job, Variant(Term.PRODUCT, False))
+        _sums(job, Variant(Term.PRODUCT, False, False))
     elif job.term == Term.SQUARED_DIFFERENCE:
-        _sums(job, Variant(Term.SQUARED_DIFFERENCE, False))
+        _sums(job, Variant(Term.SQUARED_DIFFERENCE, False, False))
     else:
-        _sums(job, Variant(Term.ABSOLUTE_DIFFERENCE, False))
+        _sums(job, Variant(Term.ABSOLUTE_DIFFERENCE, False, False))
+
+
+cdef void sparse_products(const Sums* job, const Vector* pieces) noexcept nogil:
+    """Add to `out` the products of a piece of each query."""
+    cdef Sums part = job[0]
+    cdef Py_ssize_t q
+    part.features_index_queries = False
+    for q in range(job.n_queries):
+        part.queries, part.features = pieces[q].values, pieces[q].indices
+        part.n_features = pieces[q].size
+        part.out = <real*>job.out + q * job.out_stride
+        if part.n_features:
+            _strip(&part, Variant(Term.PRODUCT, False, True), 0, 1, MOST_VECTORS)
 
 
 cdef void add_products(const Vector* column, const void* query_value, void* sums) noexcept nogil:
@@ -176,5 +192,7 @@ cdef void scatter(const Vector* x, void* out, Py_ssize_t stride) noexcept nogil:
         (<real*>out)[x.indices[j] * stride] = (<const real*>x.values)[j]
 
 
-cdef TileLoops loops = TileLoops(sizeof(real), sums, add_products, distance, decay, narrow, scatter)
+cdef TileLoops loops = TileLoops(
+    sizeof(real), sums, sparse_products, add_products, distance, decay, narrow, scatter
+)
 table = PyCapsule_New(&loops, NULL, NULL)

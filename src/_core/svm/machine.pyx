@@ -129,7 +129,7 @@ cdef class PairwiseSet(SupportSet):
     ) except -1 nogil:
         cdef const cnp.int64_t* counts = <cnp.int64_t*>cnp.PyArray_DATA(self.counts)
         cdef const double* intercepts = <double*>cnp.PyArray_DATA(self.intercepts)
-        cdef Py_ssize_t i, first, second, pair, start = 0, k = self.n_classes
+        cdef Py_ssize_t first, second, pair, start = 0, k = self.n_classes
         cdef Py_ssize_t width = round_up(k - 1, 8)
         cdef double* parts = space.other_values.doubles(n_rows * k * width)
         cdef Sums job = Sums(
@@ -143,7 +143,7 @@ cdef class PairwiseSet(SupportSet):
             job.out = parts + first * width
             tile_loops64.sums(&job)
             start += counts[first]
-        for i in range(n_rows):
+        for _ in range(n_rows):
             pair = 0
             for first in range(k):
                 for second in range(first + 1, k):
