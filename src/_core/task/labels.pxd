@@ -12,6 +12,8 @@ cdef class Labelled(Task):
     cdef readonly bint closed
     cdef object dtype
     cdef readonly dict class_weight
+    cdef public double largest_weight  # past it, all classes' weights shrink together
+    cdef double weight_scale
     cdef cnp.ndarray code_weights
     cdef const double* weights
     cdef cnp.ndarray _by_code

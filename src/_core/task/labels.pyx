@@ -63,6 +63,7 @@ cdef class Labelled(Task):
     def __cinit__(self):
         self.labels, self.codes, self.class_weight = [], {}, {}
         self.ranking, self.code_weights = np.empty(0, np.intp), np.empty(0)
+        self.largest_weight, self.weight_scale = np.inf, 1
 
     @property
     def classes(self):
@@ -92,11 +93,12 @@ cdef class Labelled(Task):
         task.ranking = np.insert(self.ranking, places, [task.codes[label] for label in ordered])
         task.ranked = <const cnp.npy_intp*>cnp.PyArray_DATA(task.ranking)
 
-        task.class_weight = class_weight
+        task.class_weight, task.largest_weight = class_weight, self.largest_weight
+        heaviest = max(class_weight.values(), default=1)
+        task.weight_scale = self.largest_weight / heaviest if heaviest > self.largest_weight else 1
         weighed = self.code_weights if class_weight is self.class_weight else np.empty(0)
-        task.code_weights = np.append(
-            weighed, [float(class_weight.get(label, 1)) for label in task.labels[len(weighed):]]
-        )
+        given = [float(class_weight.get(label, 1)) for label in task.labels[len(weighed):]]
+        task.code_weights = np.append(weighed, np.multiply(given, task.weight_scale))
         task.weights = <const double*>cnp.PyArray_DATA(task.code_weights)
 
         task.closed, task.dtype = closed, self.dtype
@@ -144,7 +146,7 @@ cdef class Labelled(Task):
         return n_rows / (len(counts) * counts)
 
     cdef double heaviest_weight(self) except -1:
-        return max(1.0, max(self.class_weight.values(), default=1))
+        return self.weight_scale * max(1.0, max(self.class_weight.values(), default=1))
 
     cdef int code_of(self, y, bint kept, Answers answers) except -2:
         cdef PyObject* code = PyDict_GetItemWithError(self.codes, _plain(y))
@@ -221,6 +223,8 @@ cdef class Labelled(Task):
         require(dtype is None or dtype in DTYPES, "label_dtype")
         class_weight = {_plain(key): w for key, w in read_value(state, "class_weight", list)}
         require(all([0 <= weight < np.inf for weight in class_weight.values()]), "class_weight")
-        return self.blank()._remade(
+        cdef Labelled blank = self.blank()
+        blank.largest_weight = self.largest_weight
+        return blank._remade(
             labels, dtype and np.dtype(dtype), class_weight, read_value(state, "closed", bool)
         )

@@ -100,7 +100,7 @@ cdef class MultiLabel(Labelled):
         cdef Py_ssize_t k, unit, position
         for k in range(run.count):
             for unit in range(self.n_units):
-                targets[unit] = -weight_in(run, k)
+                targets[unit] = -weight_in(run, k) * self.weight_scale
             for position in range(_end(answers, run.numbers[k]), _end(answers, run.numbers[k] + 1)):
                 unit = (<int*>answers.codes.data)[position]
                 targets[unit] = weight_in(run, k) * self.weights[unit]

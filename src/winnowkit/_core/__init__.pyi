@@ -27,6 +27,7 @@ class Task:
 
 class Labelled(Task):
     class_weight: dict[Any, float]
+    largest_weight: float
     @property
     def classes(self) -> Array: ...
     def closed_on(self, classes: Collection[Any]) -> Self: ...

@@ -5,9 +5,11 @@ from typing import ClassVar
 import numpy as np
 
 from winnowkit import _parameters
-from winnowkit._core import View
+from winnowkit._core import Labelled, Rule, View
 from winnowkit._training import MistakeDriven, OnlineLearner
 from winnowkit._types import Array, Floats, State
+
+LARGEST_CLASS_EXPONENT = 32
 
 
 class LinearClassifier(MistakeDriven, OnlineLearner):
@@ -43,6 +45,16 @@ class LinearClassifier(MistakeDriven, OnlineLearner):
             kept = np.sort(np.argsort(-strength, kind="stable")[: max(n_names, is_column.sum())])
             model.take_features_from(self._restored_model(_with_features(state, kept)))
         return len(strength) - len(kept)
+
+
+class MultiplicativeClassifier(LinearClassifier):
+    """A linear learner for which an example's weight is an exponent."""
+
+    def _blank_task(self, form: str, rule: Rule) -> Labelled:
+        # "balanced" gives a rare class a weight in the hundreds, and alpha ** 500 ruins a model.
+        task = super()._blank_task(form, rule)
+        task.largest_weight = LARGEST_CLASS_EXPONENT
+        return task
 
 
 def _with_features(state: State, kept: Array) -> State:

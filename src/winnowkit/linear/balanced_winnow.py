@@ -1,10 +1,10 @@
 """Balanced Winnow."""
 
 from winnowkit._core import BalancedRule, Rule
-from winnowkit.linear._base import LinearClassifier
+from winnowkit.linear._base import MultiplicativeClassifier
 
 
-class BalancedWinnow(LinearClassifier):
+class BalancedWinnow(MultiplicativeClassifier):
     """Winnow for real and signed values: each weight is the difference of two positive ones.
 
     If ``y * score <= margin``, one is multiplied by ``alpha ** (y * x)`` and the other divided

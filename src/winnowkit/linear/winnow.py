@@ -4,10 +4,10 @@ from dataclasses import KW_ONLY
 from typing import Any
 
 from winnowkit._core import Rule, WinnowRule
-from winnowkit.linear._base import LinearClassifier
+from winnowkit.linear._base import MultiplicativeClassifier
 
 
-class _Winnow(LinearClassifier):
+class _Winnow(MultiplicativeClassifier):
     alpha: float = 2.0
     threshold: float | None = None
     binarize: float = 0.0
