@@ -15,7 +15,8 @@ verbose : bool, default=False
 classes : collection of labels, optional
     All the labels there will ever be. Without it, labels are added as they appear.
 class_weight : dict or "balanced", optional
-    Multiplies the weight of each class's examples. "balanced" needs `fit`.
+    Multiplies the weight of each class's examples. "balanced" needs `fit`. In the Winnows a weight
+    is an exponent, so if a class's is above 32, all are scaled down together until it is 32.
 probability : bool, default=False
     Calibrate the scores, and offer `predict_proba` and `predict_proba_one`.
 features : Features, optional
@@ -39,6 +40,8 @@ from winnowkit import datasets
 from winnowkit._config import show_config
 from winnowkit._core import InputTypeError, LimitError
 from winnowkit._errors import ConvergenceWarning, NotFittedError
+from winnowkit._onnx.export import to_onnx
+from winnowkit._sklearn.importing import from_sklearn
 from winnowkit._version import __version__
 from winnowkit.features import Features
 from winnowkit.io.model_file import load
@@ -52,6 +55,7 @@ from winnowkit.kernel.voted_perceptron import VotedPerceptron
 from winnowkit.limits import Limits
 from winnowkit.linear.averaged_perceptron import AveragedPerceptron
 from winnowkit.linear.balanced_winnow import BalancedWinnow
+from winnowkit.linear.merging import merge
 from winnowkit.linear.perceptron import Perceptron
 from winnowkit.linear.winnow import Winnow1, Winnow2
 from winnowkit.snapshot import Snapshot
@@ -80,6 +84,9 @@ __all__ = [
     "Winnow2",
     "__version__",
     "datasets",
+    "from_sklearn",
     "load",
+    "merge",
     "show_config",
+    "to_onnx",
 ]

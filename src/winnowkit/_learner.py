@@ -12,6 +12,7 @@ from winnowkit import _parameters
 from winnowkit._core import Handle, Model, Rule, Task, View
 from winnowkit._errors import NotFittedError, compatible
 from winnowkit._inputs import as_answers, as_table
+from winnowkit._sklearn.routing import Routed
 from winnowkit._types import Answers, Array, Classes, Examples, Floats, State
 from winnowkit.features import Features
 from winnowkit.limits import Limits, compiled
@@ -26,7 +27,7 @@ CALL_PARAMETERS = frozenset({"max_iter", "shuffle", "random_state", "verbose", "
 
 
 @dataclass_transform(eq_default=False, field_specifiers=(field,))
-class Learner(Handle):
+class Learner(Handle, Routed):
     """The fields of a subclass are its parameters, as in a dataclass.
 
     Parameters are checked when they are used, which is scikit-learn's convention.
@@ -218,6 +219,13 @@ class Learner(Handle):
         attributes = {**vars(self), **state["settings"]}
         return Snapshot(restored(type(self), _pickled(attributes, state)))
 
+    def _untrained(self) -> Self:
+        """A learner with copies of these parameters, and the same requests for metadata."""
+        twin = type(self)(**copy.deepcopy(self.get_params(deep=False)))
+        if self._requests:
+            twin._requests = self._requests
+        return twin
+
     def __getstate__(self) -> State:
         if (model := self._model) is None:
             return _pickled(vars(self), None)
@@ -249,6 +257,9 @@ class Learner(Handle):
         return model
 
     # scikit-learn's protocol
+
+    def __sklearn_clone__(self) -> Self:
+        return self._untrained()
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._model is not None

@@ -10,11 +10,11 @@ import sys
 from collections.abc import Sequence
 
 from winnowkit import __version__
-from winnowkit.cli import demo
+from winnowkit.cli import demo, export
 
 __all__ = ["main"]
 
-_SUBCOMMANDS = (demo,)
+_SUBCOMMANDS = (demo, export)
 
 # What a shell reports for a program that SIGINT or SIGPIPE ended.
 _INTERRUPTED = 130

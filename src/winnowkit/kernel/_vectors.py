@@ -20,7 +20,7 @@ def as_matrix(saved: State, width: int) -> Array:
     if values.ndim == 2:
         return values
     matrix = np.zeros((len(saved["vector_origins"]), width), values.dtype)
-    matrix[_rows_of_values(saved), saved["vector_indices"]] = values
+    matrix[rows_of_values(saved), saved["vector_indices"]] = values
     return matrix
 
 
@@ -29,10 +29,10 @@ def weighted_sums(saved: State, width: int, weights: Array) -> Array:
     values = saved["vectors"]
     if values.ndim == 2:
         return np.asarray(weights.T @ values)
-    rows, indices = _rows_of_values(saved), saved["vector_indices"]
+    rows, indices = rows_of_values(saved), saved["vector_indices"]
     return np.array([np.bincount(indices, column[rows] * values, width) for column in weights.T])
 
 
-def _rows_of_values(saved: State) -> Array:
+def rows_of_values(saved: State) -> Array:
     lengths = np.diff(saved["vector_starts"])
     return np.repeat(np.arange(len(lengths)), lengths)

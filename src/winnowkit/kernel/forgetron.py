@@ -49,11 +49,15 @@ class Forgetron(KernelLearner, MistakeDriven, OnlineLearner):
     _fixed_once_trained: ClassVar[tuple[str, ...]] = (*KERNEL_PARAMETERS, "budget", "variant")
     _multi_label: ClassVar[bool] = False
 
+    @property
+    def _normalizes_kernel(self) -> bool:
+        return self.kernel not in ("rbf", "laplacian")
+
     def _make_rule(self) -> Rule:
         if self.kernel == "poly" and self.coef0 < 0:
             raise ValueError("coef0 must not be negative, or the kernel cannot be normalised")
         return ForgetronRule(
-            *self._kernel(normalized=self.kernel not in ("rbf", "laplacian")),
+            *self._kernel(normalized=self._normalizes_kernel),
             budget=self.budget,
             variant=str(self.variant),
         )

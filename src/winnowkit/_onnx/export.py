@@ -1,0 +1,171 @@
+"""The input and the outputs of an exported model."""
+
+import json
+from typing import Any
+
+import numpy as np
+
+from winnowkit._core import Labelled, MultiLabel, Novelty, SupportSet, View
+from winnowkit._learner import Learner
+from winnowkit._onnx import scores as scoring
+from winnowkit._onnx.graph import Graph, Value
+from winnowkit._onnx.kernels import Kernel
+from winnowkit._types import Array, State
+from winnowkit._version import __version__
+from winnowkit.kernel.dual_perceptron import DualPerceptron
+from winnowkit.kernel.svc import SVC
+from winnowkit.snapshot import Snapshot
+
+ROWS = "N"
+
+
+def to_onnx(model: Learner | Snapshot) -> Any:
+    """Export a trained model for ONNX Runtime, and so for services in other languages.
+
+    The input, ``X``, is a float32 matrix. The outputs are ``label``, which is what `predict` gives,
+    ``scores``, which is what `decision_function` gives, and with ``probability=True``,
+    ``probabilities``. A regressor has only ``label``. The metadata ``feature_names`` and
+    ``classes`` give the order of the columns, as JSON.
+
+    Parameters
+    ----------
+    model : learner or Snapshot
+
+    Returns
+    -------
+    onnx.ModelProto
+
+    Raises
+    ------
+    ValueError
+        With the reason, for a model that reads text or categories, hashes names, or has a callable
+        or precomputed kernel.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from onnxruntime import InferenceSession
+    >>> from winnowkit import Perceptron
+    >>> model = Perceptron().fit([[0, 1], [1, 0]], ["up", "right"])
+    >>> session = InferenceSession(to_onnx(model).SerializeToString())
+    >>> label, scores = session.run(None, {"X": np.float32([[0, 2], [3, 1]])})
+    >>> label.tolist(), scores.tolist()
+    (['up', 'right'], [2.0, -2.0])
+    """
+    if not isinstance(model, Learner | Snapshot):
+        raise TypeError(
+            f"to_onnx takes a winnowkit model, not a {type(model).__name__}: see from_sklearn"
+        )
+    graph, learner = Graph(), model.snapshot()._learner
+    name = type(learner).__name__
+    with View(learner._trained, with_state=True) as view:
+        state = view.state()
+        if (reason := _obstacle(state, view)) is not None:
+            raise ValueError(f"cannot export this {name}: {reason}")
+        X, names = _input(graph, state, learner.n_features_in_)
+        if isinstance(view.scorer, SupportSet):
+            scores = scoring.kernel_scores(X, view, state, _kernel(learner, state))
+        else:
+            scores = scoring.linear_scores(X, view, state["settings"])
+        metadata = {} if names is None else {"feature_names": names}
+        if isinstance(view.task, Labelled):
+            metadata["classes"] = view.task.classes.tolist()
+            shape = model.get_params().get("decision_function_shape")
+            _classify(scores, learner, view, view.task.classes, by_pairs=shape == "ovo")
+        elif isinstance(view.task, Novelty):
+            score = scores.columns(0)
+            label = (score >= 0.0).then("Where", np.int64(1), np.int64(-1))
+            graph.output("label", label, np.int64, [ROWS])
+            _output_floats("scores", score)
+        else:
+            _output_floats("label", scores.columns(0))
+    exported = graph.model(name, producer_name="winnowkit", producer_version=__version__)
+    graph.onnx.helper.set_model_props(exported, {k: json.dumps(v) for k, v in metadata.items()})
+    return exported
+
+
+def _obstacle(state: State, view: View) -> str | None:
+    settings = state["settings"]
+    features, labels = settings["features"], state.get("labels")
+    if callable(settings.get("kernel")):
+        return "its kernel is a Python function"
+    if settings.get("precomputed") or settings.get("kernel") == "precomputed":
+        return "its kernel is precomputed, so it has no vectors to compare an example with"
+    if features is not None and features.text:
+        return f"the input is numeric, but it reads text from {features.text[0]!r}"
+    if features is not None and features.hash_bits:
+        return "it hashes names, so its features have no columns"
+    if state.get("category_fields"):
+        return f"the input is numeric, but it reads categories from {state['category_fields'][0]!r}"
+    if not view.scorer.n_features or labels == []:
+        return "it has not seen a feature, or a label"
+    if any(type(label) is int and not -(2**63) <= label < 2**63 for label in labels or ()):
+        return "a label does not fit in 64 bits"
+    return None
+
+
+def _input(graph: Graph, state: State, width: int) -> tuple[Value, list[Any] | None]:
+    """The features in the model's order, and the names of the input's columns."""
+    # Weights can be far outside float32's range, and sums of them can cancel.
+    X = graph.input("X", np.float32, [ROWS, width]).cast(np.float64)
+    names = state.get("names")
+    if names is not None:
+        places = {name: place for place, name in enumerate(state["columns"])}
+        order = np.argsort([places.get(name, len(places)) for name in names], kind="stable")
+        names = [names[index] for index in order]
+        if names != state["names"]:
+            X = X.columns(np.argsort(order))
+    return X if state["settings"]["features"] is None else scoring.standardized(X, state), names
+
+
+def _kernel(learner: Learner, state: State) -> Kernel:
+    settings = state["settings"]
+    return Kernel(
+        formula=settings.get("kernel", "linear" if isinstance(learner, DualPerceptron) else "rbf"),
+        gamma=state["gamma"],
+        degree=settings.get("degree", 1),
+        coef0=float(settings.get("coef0", 0)),
+        normalized=getattr(learner, "_normalizes_kernel", False),
+        width=learner.n_features_in_,
+    )
+
+
+def _classify(raw: Value, learner: Learner, view: View, classes: Array, *, by_pairs: bool) -> None:
+    graph, n_classes = raw.graph, len(classes)
+    is_vote = isinstance(learner, SVC) and n_classes > 2
+    scores = scoring.one_vs_one(raw, n_classes) if is_vote else raw
+    if view.calibrator is not None:
+        slope, offsets = view.calibrator.line(view.task.unit_order)
+        scores = scores * slope + offsets
+
+    width: int | None = n_classes
+    if isinstance(view.task, MultiLabel):
+        graph.output("label", (scores > 0.0).cast(np.int64), np.int64, [ROWS, n_classes])
+        logits, link = scores, "Sigmoid"
+    else:
+        logits, link = scores, "Softmax"
+        if n_classes == 2:
+            scores = scores if view.task.n_units == 1 else scores @ np.array([[-1.0], [1.0]])
+            logits, scores, width = scores * np.array([0.0, 1.0]), scores.columns(0), None
+        ignores_confidence = is_vote and not (learner.get_params()["break_ties"] or view.calibrator)
+        ranked = logits.then("Round") if ignores_confidence else logits
+        labels = _as_tensor(classes)
+        label = graph.node("Gather", labels, ranked.then("ArgMax", axis=1, keepdims=0))
+        graph.output("label", label, labels.dtype, [ROWS])
+
+    if is_vote and by_pairs:
+        scores, width = raw, n_classes * (n_classes - 1) // 2
+    _output_floats("scores", scores, width)
+    if view.calibrator is not None:
+        _output_floats("probabilities", logits.then(link), n_classes)
+
+
+def _as_tensor(classes: Array) -> Array:
+    labels = classes.tolist()
+    dtypes = {str: object, bool: np.bool_, int: np.int64, float: np.float64}
+    return np.array(labels, dtypes[type(labels[0])])
+
+
+def _output_floats(name: str, value: Value, width: int | None = None) -> None:
+    shape: list[int | str] = [ROWS] if width is None else [ROWS, width]
+    value.graph.output(name, value.cast(np.float32), np.float32, shape)

@@ -1,0 +1,124 @@
+"""Writing an ONNX graph as arithmetic, so that an exporter reads like its formula."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from winnowkit._optional import require
+
+OPSET = 17
+IR_VERSION = 8  # the one that came with that opset, so that older runtimes open the file
+MOST_BYTES = 2**31 - 2**24  # a protocol buffer holds 2 GiB
+
+
+class Graph:
+    def __init__(self, names: Iterator[str] | None = None) -> None:
+        self.onnx = require("onnx", "onnx")
+        self._names = names or (f"t{number}" for number in count())
+        self._nodes: list[Any] = []
+        self._constants: list[Any] = []
+        self._inputs: list[Any] = []
+        self._outputs: list[Any] = []
+        self._n_bytes = 0
+
+    def input(self, name: str, dtype: Any, shape: list[int | str] | None) -> "Value":
+        self._inputs.append(self._declared(name, dtype, shape))
+        return Value(self, name)
+
+    def output(self, name: str, value: "Value", dtype: Any, shape: list[int | str] | None) -> None:
+        self._nodes.append(self.onnx.helper.make_node("Identity", [value.name], [name]))
+        self._outputs.append(self._declared(name, dtype, shape))
+
+    def node(self, operator: str, *inputs: Any, **attributes: Any) -> "Value":
+        """An input that is not a `Value` becomes a constant."""
+        names = [(x if isinstance(x, Value) else self.constant(x)).name for x in inputs]
+        result = Value(self, next(self._names))
+        self._nodes.append(self.onnx.helper.make_node(operator, names, [result.name], **attributes))
+        return result
+
+    def constant(self, given: Any) -> "Value":
+        """Floats become float64. Those that were float32 are still stored as that."""
+        array, value = np.asarray(given), Value(self, next(self._names))
+        self._n_bytes += array.nbytes
+        if self._n_bytes > MOST_BYTES:
+            raise ValueError("cannot export this model: an ONNX file holds 2 GiB at most")
+        self._constants.append(self.onnx.numpy_helper.from_array(array, value.name))
+        return value.cast(np.float64) if array.dtype == np.float32 else value
+
+    def for_each_row(self, rows: "Value", function: Callable[["Value"], "Value"]) -> "Value":
+        """For work that would take too much memory if it were done for all rows at once.
+
+        The function may use values of this graph as second operands.
+        """
+        body = Graph(self._names)
+        result = function(body.input(next(self._names), np.float64, None))
+        body.output(next(self._names), result, np.float64, None)
+        return self.node("Scan", rows, body=body._proto("row"), num_scan_inputs=1)
+
+    def model(self, name: str, **properties: Any) -> Any:
+        helper = self.onnx.helper
+        opsets = [helper.make_opsetid("", OPSET)]
+        return helper.make_model(
+            self._proto(name), opset_imports=opsets, ir_version=IR_VERSION, **properties
+        )
+
+    def type_of(self, dtype: Any) -> int:
+        return int(self.onnx.helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
+
+    def _declared(self, name: str, dtype: Any, shape: list[int | str] | None) -> Any:
+        return self.onnx.helper.make_tensor_value_info(name, self.type_of(dtype), shape)
+
+    def _proto(self, name: str) -> Any:
+        parts = self._nodes, name, self._inputs, self._outputs, self._constants
+        return self.onnx.helper.make_graph(*parts)
+
+
+@dataclass(frozen=True)
+class Value:
+    """A tensor. ONNX converts nothing, so a number beside a float tensor must be a float."""
+
+    graph: Graph
+    name: str
+
+    def then(self, operator: str, *others: Any, **attributes: Any) -> "Value":
+        return self.graph.node(operator, self, *others, **attributes)
+
+    def cast(self, dtype: Any) -> "Value":
+        return self.then("Cast", to=self.graph.type_of(dtype))
+
+    def columns(self, chosen: Any) -> "Value":
+        return self.then("Gather", np.asarray(chosen, np.int64), axis=1)
+
+    def sum(self, *, keepdims: bool = True) -> "Value":
+        """Along the last axis."""
+        return self.then("ReduceSum", np.array([-1], np.int64), keepdims=int(keepdims))
+
+    def __abs__(self) -> "Value":
+        return self.then("Abs")
+
+    def __add__(self, other: Any) -> "Value":
+        return self.then("Add", other)
+
+    def __sub__(self, other: Any) -> "Value":
+        return self.then("Sub", other)
+
+    def __mul__(self, other: Any) -> "Value":
+        return self.then("Mul", other)
+
+    def __truediv__(self, other: Any) -> "Value":
+        return self.then("Div", other)
+
+    def __pow__(self, other: Any) -> "Value":
+        return self.then("Pow", other)
+
+    def __matmul__(self, other: Any) -> "Value":
+        return self.then("MatMul", other)
+
+    def __gt__(self, other: Any) -> "Value":
+        return self.then("Greater", other)
+
+    def __ge__(self, other: Any) -> "Value":
+        return self.then("GreaterOrEqual", other)

@@ -1,0 +1,1 @@
+"""scikit-learn's metadata routing, and importing its models."""

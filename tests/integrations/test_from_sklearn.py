@@ -1,0 +1,141 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_equal
+from scipy import sparse
+from sklearn import linear_model, svm
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
+from sklearn.tree import DecisionTreeClassifier
+
+import winnowkit
+from tests.support import column_names, problem
+from winnowkit import Snapshot, from_sklearn
+from winnowkit.datasets import make_nonlinear
+
+LOGISTIC = linear_model.LogisticRegression()
+ESTIMATORS = [
+    LOGISTIC,
+    linear_model.Perceptron(),
+    linear_model.SGDClassifier(random_state=0),
+    svm.LinearSVC(fit_intercept=False),
+    svm.SVC(),
+    svm.SVC(gamma="auto", break_ties=True),
+    svm.SVC(gamma=0.2, decision_function_shape="ovo"),
+    svm.SVC(kernel="linear"),
+    svm.SVC(kernel="poly", degree=2, coef0=1),
+    svm.SVC(kernel="sigmoid"),
+]
+NAMES = np.array(["pear", "apple", "fig", "date"])
+
+
+def assert_imports(estimator, X, y, X_new, tolerance=1e-9):
+    theirs = clone(estimator).fit(X, y)
+    ours = from_sklearn(theirs)
+    assert isinstance(ours, Snapshot)
+    assert_equal(ours.predict(X_new), theirs.predict(X_new))
+    assert_allclose(ours.decision_function(X_new), theirs.decision_function(X_new), atol=tolerance)
+    return ours, theirs
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
+@pytest.mark.parametrize("n_classes", [2, 4])
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
+@pytest.mark.parametrize("scaled", [False, True])
+def test_same_predictions(estimator, n_classes, form, scaled):
+    (X, y), X_new = problem(n_classes), problem(n_classes, noise=1, seed=1)[0]
+    if scaled:
+        estimator = make_pipeline(StandardScaler(with_mean=form is np.asarray), estimator)
+    ours, theirs = assert_imports(estimator, form(X), NAMES[y], form(X_new))
+    assert [ours.predict_one(x) for x in X_new] == theirs.predict(form(X_new)).tolist()
+
+    file = io.BytesIO()
+    ours.save(file)
+    loaded = winnowkit.load(io.BytesIO(file.getvalue()))
+    assert_equal(loaded.decision_function(X_new), ours.decision_function(X_new))
+
+
+@pytest.mark.parametrize("estimator", [LOGISTIC, svm.SVC()], ids=repr)
+@pytest.mark.parametrize("scaler", [StandardScaler(), StandardScaler(with_std=False)], ids=repr)
+def test_a_scaler_on_timestamps_and_constants(estimator, scaler):
+    X, y = problem()
+    X[:, 0] += 1e12
+    X[:, 5] = 7
+    assert_imports(make_pipeline(scaler, estimator), X, y, X + 0.25)
+
+
+@pytest.mark.parametrize("estimator", [LOGISTIC, svm.SVC()], ids=repr)
+@pytest.mark.parametrize("first", [StandardScaler(), "passthrough"], ids=repr)
+def test_a_frames_columns_match_by_name(estimator, first):
+    X, y = problem()
+    frame = pd.DataFrame(X, columns=column_names(13))
+    ours, theirs = assert_imports(make_pipeline(first, estimator), frame, y, frame)
+    assert_equal(ours.predict(frame.iloc[:, ::-1]), theirs.predict(frame))
+    assert_equal(ours.predict(frame.to_dict("records")), theirs.predict(frame))
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_an_svcs_ties_go_the_same_way(n_classes):
+    X = [[-1.0], [1.0], [3.0]][:n_classes]
+    theirs = svm.SVC(kernel="linear", C=10).fit(X, range(n_classes))
+    assert_equal(from_sklearn(theirs).predict([[0.0], [2.0]]), theirs.predict([[0.0], [2.0]]))
+
+
+@pytest.mark.parametrize(
+    ("estimator", "n_classes"),
+    [(LOGISTIC, 2), (LOGISTIC, 4), (linear_model.SGDClassifier("log_loss", random_state=0), 2)],
+)
+def test_logistic_models_keep_their_probabilities(estimator, n_classes):
+    X, y = problem(n_classes)
+    ours, theirs = assert_imports(estimator, X, y, X)
+    assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=1e-12)
+
+
+def test_probabilities_of_another_form_are_not_offered():
+    theirs = linear_model.SGDClassifier("log_loss", random_state=0).fit(*problem())
+    assert not hasattr(from_sklearn(theirs), "predict_proba")
+
+
+def test_sparsified_weights_and_boolean_labels():
+    X, y = problem(2)
+    theirs = clone(LOGISTIC).fit(X, y == 1).sparsify()
+    assert from_sklearn(theirs).predict_one(X[1]) is theirs.predict(X[1:2]).item()
+
+
+def test_an_imported_svc_can_be_compressed():
+    X, y = make_nonlinear(1000)
+    theirs = make_pipeline(StandardScaler(), svm.SVC()).fit(X, y)
+    small = from_sklearn(theirs).compress(30)
+    assert len(small.support_vectors_) <= 30 < len(theirs[-1].support_)
+    assert small.score(X, theirs.predict(X)) > 0.99
+
+
+class Subclass(svm.SVC):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("estimator", "name"),
+    [
+        (DecisionTreeClassifier(), "DecisionTreeClassifier"),
+        (svm.NuSVC(), "NuSVC"),
+        (Subclass(), "Subclass"),
+        (winnowkit.SVC(), "winnowkit's SVC"),
+        (make_pipeline(MinMaxScaler(), svm.SVC()), "MinMaxScaler"),
+        (make_pipeline(StandardScaler(), StandardScaler(), svm.SVC()), "StandardScaler here"),
+        (svm.SVC(kernel="precomputed"), "precomputed"),
+        (svm.SVC(kernel=np.inner), "callable"),
+    ],
+)
+def test_anything_else_is_refused_by_name(estimator, name):
+    with pytest.raises(TypeError, match=name):
+        from_sklearn(estimator.fit(np.eye(4), [0, 0, 1, 1]))
+
+
+def test_an_unfitted_model_is_refused():
+    with pytest.raises(NotFittedError):
+        from_sklearn(svm.SVC())
