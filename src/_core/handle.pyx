@@ -1,6 +1,7 @@
 """The compiled base of every learner, so that a one-example call runs no Python code."""
 
 cimport cython
+from cpython.object cimport PyObject
 
 from winnowkit._core.lock cimport Lock
 from winnowkit._core.model cimport Model
@@ -102,7 +103,7 @@ cdef inline Model _current(Handle handle):
 cdef inline object _ask(Handle handle, x, Question question, label):
     if handle.keeps_model:
         # Without the GIL, even counting a reference makes threads queue for one cache line.
-        return answer(handle.model, x, question, label)
+        return answer(<Model><PyObject*>handle.model, x, question, label)
     cdef Model model = _current(handle)
     return None if model is None else answer(model, x, question, label)
 

@@ -12,3 +12,10 @@ cdef extern from "machine.h" nogil:
     void atomic_clear(int64_t* word)
     int64_t atomic_read(int64_t* word)
     int64_t atomic_add(int64_t* word, int64_t amount)  # returns the value before
+
+
+cdef inline double choose(bint condition, double if_true, double if_false) noexcept nogil:
+    """Compilers turn a choice between floats into a branch, which data can make unpredictable."""
+    cdef double options[2]
+    options[0], options[1] = if_false, if_true
+    return options[condition]

@@ -21,10 +21,3 @@ cdef struct Run:
 
 cdef inline double weight_in(const Run* run, Py_ssize_t k) noexcept nogil:
     return 1 if run.weights == NULL else run.weights[run.numbers[k]]
-
-
-cdef inline double choose(bint condition, double if_true, double if_false) noexcept nogil:
-    """Compilers turn a choice between floats into a branch, which labels make unpredictable."""
-    cdef double options[2]
-    options[0], options[1] = if_false, if_true
-    return options[condition]

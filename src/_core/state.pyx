@@ -41,7 +41,7 @@ cdef object read_array(dict state, str name, dtype, tuple shape, double largest=
     require(all([want in (None, have) for want, have in zip(shape, array.shape)]), name)
     if array.size:
         require(-largest <= float(array.min()) <= float(array.max()) <= largest, name)
-    return np.require(array, requirements="CA")
+    return np.require(array, requirements=["C", "A"])
 
 
 cdef object read_indices(dict state, str name, tuple shape, Py_ssize_t low, Py_ssize_t stop):

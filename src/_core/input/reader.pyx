@@ -80,7 +80,7 @@ cdef class Reader:
             self.new_columns, self.n_skipped = None, 0
         self.widest = 0
         self.known.n_features = self.schema.width
-        self.known.n_fields = len(self.schema.vocabulary.fields) if self.schema.kind == NAMED else 0
+        self.known.n_fields = self.schema.vocabulary.n_fields if self.schema.kind == NAMED else 0
         return 0
 
     cdef Extent extent(self) noexcept:

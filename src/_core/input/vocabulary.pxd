@@ -41,7 +41,7 @@ cdef class Vocabulary:
     cdef readonly list fields
     cdef Entry* entries
     cdef uint32_t mask
-    cdef Py_ssize_t n_entries, n_bytes
+    cdef Py_ssize_t n_entries, n_fields, n_bytes
 
     cdef int find(self, name) except -3
     cdef int find_category(self, str field, str value) except -3

@@ -85,6 +85,7 @@ cdef class Vocabulary:
         for name in fields:
             self._make_room(1)
             self.fields.append(name)
+            self.n_fields += 1
             self._insert(Entry(<PyObject*>name, spread(hash(name)), CATEGORY_FIELD))
         return 0
 
@@ -97,6 +98,7 @@ cdef class Vocabulary:
             self._remove(<PyObject*>name, spread(hash(name)))
         del self.names[n_names:]
         del self.fields[n_fields:]
+        self.n_fields = len(self.fields)
         return 0
 
     cdef int _make_room(self, Py_ssize_t n_more) except -1:

@@ -84,7 +84,7 @@ cdef class CallableStore(Store):
         if x.shape[1] > vectors.shape[1]:
             vectors = np.pad(vectors, [(0, 0), (0, x.shape[1] - vectors.shape[1])])
         vectors.flags.writeable = False
-        cdef cnp.ndarray values = np.require(self.function(x, vectors), np.float64, "CAE")
+        cdef cnp.ndarray values = np.require(self.function(x, vectors), np.float64, ["C", "A", "E"])
         if (<object>values).shape != (1, len(vectors)):
             raise ValueError(
                 f"the kernel gave shape {(<object>values).shape} for 1 and {len(vectors)} rows: it "

@@ -14,7 +14,9 @@ from winnowkit._core.input.row cimport Row
 from winnowkit._core.input.sparse cimport SparseBatch
 from winnowkit._core.input.storage cimport RowStorage
 from winnowkit._core.kernel.function cimport dtype_of
+from winnowkit._core.kernel.panels cimport PanelStore
 from winnowkit._core.kernel.queries cimport Queries
+from winnowkit._core.memory cimport Buffer
 from winnowkit._core.simd.loops cimport Vector
 from winnowkit._core.state cimport read_array, read_indices, read_value, require
 
@@ -78,6 +80,9 @@ cdef int import_vectors(VectorSet vectors, dict state) except -1:
     else:
         require(values.shape == (n_slots, vectors.width), "vectors")
         batch = DenseBatch(values)
+        vectors.make_room(n_slots, batch.n_values)
+        if type(vectors.store) is PanelStore and not vectors.normalized and n_slots:
+            return _fill_panels(vectors, np.require(values, requirements=["C", "A"]), origins)
 
     cdef Queries queries = Queries()
     cdef RowStorage storage = RowStorage()
@@ -91,3 +96,18 @@ cdef int import_vectors(VectorSet vectors, dict state) except -1:
             finite &= isfinite(queries.at(0).squared_norm)
             vectors.put(slot, queries, 0)
     return require(finite, "vectors")
+
+
+cdef int _fill_panels(VectorSet vectors, cnp.ndarray matrix, cnp.ndarray origins) except -1:
+    """Several times as fast as putting the rows one by one."""
+    cdef Buffer counts = Buffer()
+    cdef Py_ssize_t slot, n_slots = len(matrix)
+    cdef Py_ssize_t* n_nonzero = counts.sizes(n_slots)
+    cdef const char* rows = cnp.PyArray_BYTES(matrix)
+    require((<PanelStore>vectors.store).fill(&vectors.kernel, rows, n_slots, n_nonzero), "vectors")
+    for slot in range(n_slots):
+        vectors.at(slot).origin = (<cnp.int64_t*>cnp.PyArray_DATA(origins))[slot]
+        vectors.at(slot).n_values = n_nonzero[slot]
+        vectors.n_values += n_nonzero[slot]
+    vectors.n_slots = n_slots
+    return 0

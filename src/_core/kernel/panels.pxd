@@ -16,6 +16,9 @@ cdef class PanelStore(Store):
     cdef Py_ssize_t n_written  # slots past these are still zero
 
     cdef char* _column(self, const Kernel* kernel, Py_ssize_t slot) noexcept nogil
+    cdef bint fill(
+        self, const Kernel* kernel, const char* rows, Py_ssize_t n_rows, Py_ssize_t* n_nonzero
+    ) except -1
     cdef Sums _job(self, const Kernel* kernel, Block block, void* sums) noexcept nogil
     cdef int _evaluate_in_pieces(
         self, const Kernel* kernel, Queries queries, Block block

@@ -3,6 +3,8 @@
 A panel is evaluated against a whole block of queries while it is in cache.
 """
 
+import numpy as np
+
 cimport cython
 cimport numpy as cnp
 from libc.string cimport memset
@@ -11,7 +13,7 @@ from winnowkit._core.input.row cimport Row
 from winnowkit._core.input.storage cimport RowStorage
 from winnowkit._core.kernel.function cimport dtype_of, finish, term_for, to_doubles
 from winnowkit._core.kernel.queries cimport PIECE_WIDTH
-from winnowkit._core.memory cimport aligned_zeros, round_up
+from winnowkit._core.memory cimport aligned_zeros, copy_to_array, round_up
 from winnowkit._core.simd.loops cimport Term, Vector, Weights
 
 cnp.import_array()
@@ -70,6 +72,29 @@ cdef class PanelStore(Store):
             &queries.at(q).squared_norm, 1, <char*>self.norms.data + slot * kernel.loops.itemsize
         )
         return 0
+
+    cdef bint fill(
+        self, const Kernel* kernel, const char* rows, Py_ssize_t n_rows, Py_ssize_t* n_nonzero
+    ) except -1:
+        """Put a C-ordered matrix of the store's width in its first slots. Is every norm finite?"""
+        cdef Py_ssize_t itemsize = kernel.loops.itemsize, n_columns = _panel_slots(kernel)
+        cdef Buffer origin = Buffer()
+        cdef Block block = Block(0, 1, 0, 0, NULL, 0)
+        cdef Sums job
+        with nogil:
+            while block.first_slot < n_rows:
+                block.n_slots = min(n_columns, n_rows - block.first_slot)
+                kernel.loops.transpose(
+                    rows + block.first_slot * self.width * itemsize, block.n_slots, self.width,
+                    self._column(kernel, block.first_slot), n_columns, n_nonzero + block.first_slot,
+                )
+                job = self._job(kernel, block, <char*>self.norms.data + block.first_slot * itemsize)
+                job.term, job.n_features = Term.SQUARED_DIFFERENCE, self.width
+                job.queries = origin.doubles(self.width)
+                kernel.loops.sums(&job)
+                block.first_slot += n_columns
+        self.n_written = n_rows
+        return np.isfinite(copy_to_array(self.norms.data, (n_rows,), dtype_of(kernel))).all()
 
     cdef int get(
         self, const Kernel* kernel, Py_ssize_t slot, Py_ssize_t width, Row* row, RowStorage storage

@@ -65,7 +65,6 @@ cdef class LinearRule(Rule):
     cdef int _learn_one_unit(self, WeightTable table, Run* run, Workspace space) except -1 nogil:
         """With one unit a round takes nanoseconds, so each row is read once and in place."""
         cdef const RawRow* raw
-        cdef RawRow binarized
         cdef Row row
         cdef Weights weights
         cdef Dots dots
@@ -78,11 +77,11 @@ cdef class LinearRule(Rule):
             raw, target = run.rows + k, run.targets + k * run.target_stride
             weights = table.view(False)
             if table.binarizes:
-                space.widened.widen(raw, &row)
-                table.prepare(&row, space)
-                binarized = RawRow(row.values, row.indices, row.size, False)
-                raw = &binarized
-            row_loops.measure(&weights, raw, &dots)
+                table.check_can_binarize(raw.indices)
+                row_loops.active_dots(&weights, raw, 1, table.binarize_level, &dots.served)
+                dots.latest, dots.squared_norm = dots.served, 1  # Winnow has no use for a norm
+            else:
+                row_loops.measure(&weights, raw, not run.scattered, &dots)
             run.scores[k] = dots.served + weight_at(&weights, CONSTANT)
             if not isfinite(run.scores[k]):
                 refuse_overflow()
@@ -91,6 +90,8 @@ cdef class LinearRule(Rule):
                 margin = self.margin * self._norm_from(dots.squared_norm, raw)
             if _is_due(self, target[0], dots.latest + table.weights[CONSTANT], margin):
                 space.widened.widen(raw, &row)
+                if table.binarizes:
+                    table.prepare(&row, space)
                 run.n_updates += self._update_units(
                     &row, target, &unit, 1, self._norm_from(dots.squared_norm, raw)
                 )

@@ -26,6 +26,7 @@ cdef class WeightTable(Scorer):
     cdef double binarize_level
 
     cdef int prepare(self, Row* row, Workspace space) except -1 nogil
+    cdef int check_can_binarize(self, const int* indices) except -1 nogil
     cdef void score_prepared(
         self, const Row* row, Py_ssize_t n_rows, Py_ssize_t row_stride, bint latest, double* scores
     ) noexcept nogil

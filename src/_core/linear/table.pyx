@@ -78,12 +78,7 @@ cdef class WeightTable(Scorer):
         cdef double* values
         cdef int* indices
         if self.binarizes:
-            if self.binarize_level < 0 and row.indices != NULL:
-                with gil:
-                    raise ValueError(
-                        "a negative binarize would make every absent feature active, so it "
-                        "needs dense input"
-                    )
+            self.check_can_binarize(row.indices)
             values = space.prepared.values.doubles(row.size)
             row_loops.binarize(row, self.binarize_level, values)
             row.values = values
@@ -100,6 +95,15 @@ cdef class WeightTable(Scorer):
             row.values, row.indices = values, indices
         return 0
 
+    cdef int check_can_binarize(self, const int* indices) except -1 nogil:
+        if self.binarize_level < 0 and indices != NULL:
+            with gil:
+                raise ValueError(
+                    "a negative binarize would make every absent feature active, so it needs "
+                    "dense input"
+                )
+        return 0
+
     cdef void score_prepared(
         self, const Row* row, Py_ssize_t n_rows, Py_ssize_t row_stride, bint latest, double* scores
     ) noexcept nogil:
@@ -111,12 +115,13 @@ cdef class WeightTable(Scorer):
             return
         for i in range(n_rows):
             raw.values = row.values + i * row_stride
-            _score_one_unit(self, &table, &raw, 1, scores + i)
+            _score_one_unit(self, &table, &raw, 1, False, scores + i)
 
     cdef int score_rows(
         self, Batch batch, Py_ssize_t start, Py_ssize_t count, Workspace space, double* scores
     ) except -1 nogil:
-        if self.binarizes or batch.has_unseen:
+        cdef bint needs_care = batch.has_repeats or self.binarize_level < 0
+        if batch.has_unseen or (self.binarizes and needs_care):
             return Scorer.score_rows(self, batch, start, count, space, scores)
         cdef Weights table = self.view(False)
         cdef Selection rows = Selection(NULL, start, 0)
@@ -129,9 +134,11 @@ cdef class WeightTable(Scorer):
             rows.count = min(start + count - rows.start, MOST_RAW_ROWS)
             n_rows = batch.read_raw(rows, raw, space.read)
             if self.stride == 1:
-                _score_one_unit(self, &table, raw, n_rows, scores)
+                _score_one_unit(self, &table, raw, n_rows, self.binarizes, scores)
             for k in range(n_rows if self.stride > 1 else 0):
-                space.prepared.widen(raw + k, &row)
+                space.widened.widen(raw + k, &row)
+                if self.binarizes:
+                    self.prepare(&row, space)
                 _score_units(self, &table, &row, 1, 0, False, scores + k * stride)
             rows.start += n_rows
             scores += n_rows * stride
@@ -315,11 +322,15 @@ cdef double* _plane(WeightTable table, str name) except? NULL:
 
 
 cdef inline void _score_one_unit(
-    WeightTable owner, const Weights* table, const RawRow* rows, Py_ssize_t n_rows, double* scores
+    WeightTable owner, const Weights* table, const RawRow* rows, Py_ssize_t n_rows, bint binarizes,
+    double* scores,
 ) noexcept nogil:
     cdef double scale = owner.scale, intercept = weight_at(table, CONSTANT)
     cdef Py_ssize_t i
-    row_loops.dots(table, rows, n_rows, scores)
+    if binarizes:
+        row_loops.active_dots(table, rows, n_rows, owner.binarize_level, scores)
+    else:
+        row_loops.dots(table, rows, n_rows, scores)
     for i in range(n_rows):
         scores[i] = scores[i] * scale + intercept
 
@@ -335,10 +346,14 @@ cdef int _score_matrix(
     cdef int* columns = space.prepared.indices.ints(width)
     cdef double* scratch = space.prepared.values.doubles(1)
     cdef bint prunes = block == TILE_ROWS
-    cdef Row row
+    cdef Row row, cells
     while start < stop:
         n_rows = min(block, stop - start)
         batch.read_matrix(start, n_rows, &row, space.read)
+        if owner.binarizes:
+            cells = Row(row.values, NULL, n_rows * width, False)
+            row.values = space.widened.values.doubles(cells.size)
+            row_loops.binarize(&cells, owner.binarize_level, <double*>row.values)
         prunes &= row.indices == NULL
         if prunes:
             row.size = row_loops.used_columns(&row, n_rows, scratch, columns)

@@ -59,7 +59,12 @@ cdef struct RowLoops:
     void (*dots)(
         const Weights* weights, const RawRow* rows, Py_ssize_t n_rows, double* out
     ) noexcept nogil
-    void (*measure)(const Weights* weights, const RawRow* row, Dots* out) noexcept nogil
+    void (*active_dots)(
+        const Weights* weights, const RawRow* rows, Py_ssize_t n_rows, double level, double* out
+    ) noexcept nogil
+    void (*measure)(
+        const Weights* weights, const RawRow* row, bint in_order, Dots* out
+    ) noexcept nogil
     double (*squared_norm)(const double* values, Py_ssize_t size) noexcept nogil
     bint (*all_finite)(const double* values, Py_ssize_t size) noexcept nogil
     void (*add_scaled)(
@@ -130,6 +135,10 @@ cdef struct TileLoops:
         double* out,
     ) noexcept nogil
     double (*narrow)(const double* values, Py_ssize_t size, void* out) noexcept nogil
+    void (*transpose)(
+        const void* rows, Py_ssize_t n_rows, Py_ssize_t width, void* out, Py_ssize_t stride,
+        Py_ssize_t* n_nonzero,
+    ) noexcept nogil
     void (*scatter)(const Vector* x, void* out, Py_ssize_t stride) noexcept nogil
 
 

@@ -5,7 +5,7 @@ from libc.math cimport M_LOG2E
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 from winnowkit._core.input.row cimport RawRow, Row
-from winnowkit._core.machine cimport prefetch
+from winnowkit._core.machine cimport choose, prefetch
 from winnowkit._core.simd.loops cimport (
     Dots, Element, IndexSurvey, RowLoops, Span, Strided, Tally, Update, Weights,
 )
@@ -15,7 +15,7 @@ include "vector.pxi"
 cdef enum:
     CHAINS = 4  # independent sums, to hide the latency of an addition
     REPLAY_CHUNK = 512
-    PREFETCH_BYTES = 2048  # ahead, in rows that follow each other
+    AHEAD = 2048  # bytes to prefetch at, in rows that follow each other
 
 ctypedef fused element:
     double
@@ -47,12 +47,24 @@ cdef inline vec _weights(const Weights* weights, Py_ssize_t j, bint averaged) no
     )
 
 
-cdef struct Wanted:  # constant wherever it is used, so the compiler removes the branches on it
-    bint averaged, everything
+cdef struct Wanted:
+    # The flags are constant wherever they are used, so the compiler removes the branches on them.
+    bint averaged, everything, binarized
+    double level
+    Py_ssize_t ahead  # bytes to prefetch at
 
 
 cdef struct VectorDots:
     vec served, latest, squared_norm
+
+
+cdef inline vec _vec_binarized(vec x, double level) noexcept nogil:
+    """1 above the level and 0 elsewhere, but NaN for a value that is not finite."""
+    return vec_fma(x, vec_splat(0), vec_where_above(x, vec_splat(level), vec_splat(1)))
+
+
+cdef inline double _binarized(double x, double level) noexcept nogil:
+    return x * 0 + choose(x > level, 1, 0)
 
 
 cdef inline void _add_vector(
@@ -63,6 +75,8 @@ cdef inline void _add_vector(
         x = vec_load_floats(row + j)
     else:
         x = vec_load(<const real*>row + j)
+    if wanted.binarized:
+        x = _vec_binarized(x, wanted.level)
     sums.served = vec_fma(_weights(weights, j, wanted.averaged), x, sums.served)
     if wanted.everything:
         sums.latest = vec_fma(_weights(weights, j, False), x, sums.latest)
@@ -72,6 +86,8 @@ cdef inline void _add_vector(
 cdef inline void _add_value(
     Dots* sums, const Weights* weights, double x, Py_ssize_t j, Wanted wanted
 ) noexcept nogil:
+    if wanted.binarized:
+        x = _binarized(x, wanted.level)
     sums.served += _weight(weights, j, wanted.averaged) * x
     if wanted.everything:
         sums.latest += _weight(weights, j, False) * x
@@ -93,7 +109,7 @@ cdef inline Dots _dense_dots(
     while j + CHAINS * LANES <= size:
         for c in range(CHAINS):
             if c * LANES * sizeof(value) % 64 == 0:
-                prefetch(<const char*>(x + j) + PREFETCH_BYTES)
+                prefetch(<const char*>(x + j) + wanted.ahead)
             _add_vector(&s[c], weights, x, j, wanted)
             j += LANES
     for c in range(CHAINS - 1):
@@ -119,6 +135,7 @@ cdef inline Dots _sparse_dots(
     cdef Dots even = Dots(0, 0, 0), odd = even
     cdef Py_ssize_t j = 0
     while j + 2 <= size:
+        prefetch(<const char*>(x + j) + wanted.ahead)
         _add_value(&even, weights, x[j], indices[j], wanted)
         _add_value(&odd, weights, x[j + 1], indices[j + 1], wanted)
         j += 2
@@ -145,23 +162,35 @@ cdef void dots(
     cdef Py_ssize_t i
     if weights.lag == NULL:
         for i in range(n_rows):
-            out[i] = _row_dots(weights, rows + i, Wanted(False, False)).served
+            out[i] = _row_dots(weights, rows + i, Wanted(False, False, False, 0, AHEAD)).served
     else:
         for i in range(n_rows):
-            out[i] = _row_dots(weights, rows + i, Wanted(True, False)).served
+            out[i] = _row_dots(weights, rows + i, Wanted(True, False, False, 0, AHEAD)).served
 
 
-cdef void measure(const Weights* weights, const RawRow* row, Dots* out) noexcept nogil:
+cdef void active_dots(
+    const Weights* weights, const RawRow* rows, Py_ssize_t n_rows, double level, double* out
+) noexcept nogil:
+    """`dots` of the binarized rows."""
+    cdef Wanted wanted = Wanted(False, False, True, level, AHEAD if n_rows > 1 else 0)
+    cdef Py_ssize_t i
+    for i in range(n_rows):
+        out[i] = _row_dots(weights, rows + i, wanted).served
+
+
+cdef void measure(
+    const Weights* weights, const RawRow* row, bint in_order, Dots* out
+) noexcept nogil:
     """All that a learner asks of a row, in one reading of it."""
     if weights.lag == NULL:
-        out[0] = _row_dots(weights, row, Wanted(False, True))
+        out[0] = _row_dots(weights, row, Wanted(False, True, False, 0, AHEAD * in_order))
     else:
-        out[0] = _row_dots(weights, row, Wanted(True, True))
+        out[0] = _row_dots(weights, row, Wanted(True, True, False, 0, AHEAD * in_order))
 
 
 cdef double squared_norm(const double* values, Py_ssize_t size) noexcept nogil:
     cdef Weights same = Weights(values, NULL, 0)
-    return _dense_dots(&same, values, size, Wanted(False, False)).served
+    return _dense_dots(&same, values, size, Wanted(False, False, False, 0, 0)).served
 
 
 cdef bint all_finite(const double* values, Py_ssize_t size) noexcept nogil:
@@ -258,17 +287,13 @@ cdef double rebalance(
 
 
 cdef void binarize(const Row* row, double level, double* out) noexcept nogil:
-    """1 above the level and 0 elsewhere, but NaN for a value that is not finite."""
     cdef const double* x = row.values
     cdef Py_ssize_t j = 0, size = row.size
-    cdef vec cells, active
     while j + LANES <= size:
-        cells = vec_load(x + j)
-        active = vec_where_above(cells, vec_splat(level), vec_splat(1))
-        vec_store(out + j, vec_fma(cells, vec_splat(0), active))
+        vec_store(out + j, _vec_binarized(vec_load(x + j), level))
         j += LANES
     for j in range(j, size):
-        out[j] = x[j] * 0 + (x[j] > level)
+        out[j] = _binarized(x[j], level)
 
 
 cdef Py_ssize_t drop_zeros(const Row* row, double* values, int* indices) noexcept nogil:
@@ -430,7 +455,7 @@ cdef IndexSurvey survey(
 
 
 cdef RowLoops loops = RowLoops(
-    dots, measure, squared_norm, all_finite, add_scaled, scale_active, rebalance, binarize,
-    drop_zeros, used_columns, polynomial, sigmoid, replay, widen, survey,
+    dots, active_dots, measure, squared_norm, all_finite, add_scaled, scale_active, rebalance,
+    binarize, drop_zeros, used_columns, polynomial, sigmoid, replay, widen, survey,
 )
 table = PyCapsule_New(&loops, NULL, NULL)

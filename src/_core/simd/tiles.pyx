@@ -186,6 +186,26 @@ cdef double narrow(const double* values, Py_ssize_t size, void* out) noexcept no
     return total
 
 
+cdef void transpose(
+    const void* rows, Py_ssize_t n_rows, Py_ssize_t width, void* out, Py_ssize_t stride,
+    Py_ssize_t* n_nonzero,
+) noexcept nogil:
+    """Make each row a column of `out`, and count its values that are not zero."""
+    cdef const real* source = <const real*>rows
+    cdef Py_ssize_t i, j, start = 0
+    cdef int count
+    for i in range(n_rows):
+        count = 0
+        for j in range(width):
+            count += source[i * width + j] != 0
+        n_nonzero[i] = count
+    while start < width:  # in strips, whose targets stay in cache
+        for i in range(n_rows):
+            for j in range(start, min(start + 32, width)):
+                (<real*>out)[j * stride + i] = source[i * width + j]
+        start += 32
+
+
 cdef void scatter(const Vector* x, void* out, Py_ssize_t stride) noexcept nogil:
     cdef Py_ssize_t j
     for j in range(x.size):
@@ -193,6 +213,6 @@ cdef void scatter(const Vector* x, void* out, Py_ssize_t stride) noexcept nogil:
 
 
 cdef TileLoops loops = TileLoops(
-    sizeof(real), sums, sparse_products, add_products, distance, decay, narrow, scatter
+    sizeof(real), sums, sparse_products, add_products, distance, decay, narrow, transpose, scatter
 )
 table = PyCapsule_New(&loops, NULL, NULL)

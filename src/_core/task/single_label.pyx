@@ -6,7 +6,8 @@ cimport cython
 cimport numpy as cnp
 from libc.stdint cimport int64_t
 
-from winnowkit._core.run cimport Run, choose, weight_in
+from winnowkit._core.machine cimport choose
+from winnowkit._core.run cimport Run, weight_in
 from winnowkit._core.task.answers cimport SKIPPED, Answers
 from winnowkit._core.task.labels cimport Labelled
 from winnowkit._core.task.task cimport Task
@@ -93,7 +94,7 @@ cdef class SingleLabel(Labelled):
 
     cdef int _append_numbers(self, cnp.ndarray y, cnp.ndarray kept, Answers answers) except -1:
         """Look up each distinct label once, and know it afterwards by its bits."""
-        cdef cnp.ndarray bits = np.require(y.view(f"i{y.itemsize}"), np.int64, "CA")
+        cdef cnp.ndarray bits = np.require(y.view(f"i{y.itemsize}"), np.int64, ["C", "A"])
         cdef const int64_t* keys = <const int64_t*>cnp.PyArray_DATA(bits)
         cdef Py_ssize_t i, n_rows = y.shape[0]
         cdef int* codes = answers.codes.ints(n_rows)
