@@ -45,6 +45,7 @@ from winnowkit._sklearn.importing import from_sklearn
 from winnowkit._version import __version__
 from winnowkit.features import Features
 from winnowkit.io.model_file import load
+from winnowkit.io.svmlight import read_svmlight
 from winnowkit.kernel.budget_svc import BudgetSVC
 from winnowkit.kernel.dual_perceptron import DualPerceptron
 from winnowkit.kernel.forgetron import Forgetron
@@ -87,6 +88,7 @@ __all__ = [
     "from_sklearn",
     "load",
     "merge",
+    "read_svmlight",
     "show_config",
     "to_onnx",
 ]

@@ -4,6 +4,9 @@ from winnowkit._core.calibration import MEMORY as CALIBRATION_MEMORY
 from winnowkit._core.calibration import Calibrator
 from winnowkit._core.errors import InputTypeError, LimitError
 from winnowkit._core.handle import FrozenHandle, Handle, OnlineHandle
+from winnowkit._core.input.decimals import read_plain_numbers
+from winnowkit._core.input.gather import gather_rows
+from winnowkit._core.input.svmlight import SvmlightParser
 from winnowkit._core.kernel.forgetron import ForgetronRule
 from winnowkit._core.kernel.gram import Gram
 from winnowkit._core.kernel.norma import (
