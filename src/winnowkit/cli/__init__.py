@@ -7,15 +7,18 @@ sets its ``run`` default to a function from the parsed arguments to an exit stat
 import argparse
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 
 from winnowkit import __version__
-from winnowkit.cli import demo, export
+from winnowkit.cli import compress, demo, evaluate, export, inspect, predict, train
+from winnowkit.cli._output import printable
 
 __all__ = ["main"]
 
-_SUBCOMMANDS = (demo, export)
+_SUBCOMMANDS = (train, predict, evaluate, inspect, compress, export, demo)
 
+_FAILED = 1
 # What a shell reports for a program that SIGINT or SIGPIPE ended.
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
@@ -25,7 +28,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line on ``argv`` (by default the process's) and return the exit status."""
     arguments = _build_parser().parse_args(argv)
     try:
-        status: int = arguments.run(arguments)
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", UserWarning)
+            warnings.showwarning = lambda message, *_, **__: _report("warning", message)
+            status: int = arguments.run(arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:
         return _INTERRUPTED
@@ -33,7 +39,17 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Python flushes again at exit, and would complain about the same pipe.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _PIPE_CLOSED
+    except OSError as error:
+        _report("error", f"{error.filename}: {error.strerror}" if error.filename else error)
+        return _FAILED
+    except (ValueError, OverflowError, ImportError, MemoryError) as error:
+        _report("error", str(error) or type(error).__name__)
+        return _FAILED
     return status
+
+
+def _report(kind: str, message: object) -> None:
+    print(f"winnowkit: {kind}: {printable(message)}", file=sys.stderr)
 
 
 def _build_parser() -> argparse.ArgumentParser:

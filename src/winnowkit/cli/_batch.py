@@ -1,0 +1,84 @@
+"""Examples on their way from files to a model."""
+
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from winnowkit._types import Array
+from winnowkit.io.csr import Csr
+from winnowkit.io.files import FileError
+from winnowkit.io.tables.table import Table
+
+
+@dataclass
+class Batch:
+    X: Any
+    """A `Csr`, a `Table`, or an array of dicts."""
+    y: Array | None
+    files: Array
+    lines: Array
+
+    @classmethod
+    def of_file(cls, X: Any, y: Array | None, file: str, lines: Sequence[int] | Array) -> "Batch":
+        return cls(X, y, np.array([file], object).repeat(len(lines)), np.array(lines))
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __getitem__(self, rows: Array | slice) -> "Batch":
+        if isinstance(rows, slice) and range(len(self))[rows] == range(len(self)):
+            return self
+        y = None if self.y is None else self.y[rows]
+        return Batch(self.X[rows], y, self.files[rows], self.lines[rows])
+
+    def estimate_bytes(self) -> int:
+        places = 3 * self.lines.nbytes
+        if isinstance(self.X, Csr):
+            return int(places + self.X.data.nbytes + self.X.indices.nbytes)
+        if isinstance(self.X, Table) and self.X.cells.dtype != object:
+            return places + self.X.cells.nbytes
+        rows = self.X.cells if isinstance(self.X, Table) else map(dict.values, self.X)
+        return places + sum(sys.getsizeof(cell) + 32 for row in rows for cell in row)
+
+    @contextmanager
+    def locating_errors(self) -> Iterator[None]:
+        """A model names a row of the batch, but the user needs a line of a file."""
+        try:
+            yield
+        except (ValueError, OverflowError) as error:
+            if not (
+                found := re.match(r"row (\d+)[:,] (.*?)(\. \d+ rows were learned)?$", str(error))
+            ):
+                raise
+            row = int(found[1])
+            raise FileError(self.files[row], self.lines[row], found[2]) from error
+
+
+def join(batches: Sequence[Batch]) -> Batch:
+    if len(batches) == 1:
+        return batches[0]
+    labels = [batch.y for batch in batches if batch.y is not None]
+    return Batch(
+        _join_examples([batch.X for batch in batches]),
+        np.concatenate(labels) if labels else None,
+        np.concatenate([batch.files for batch in batches]),
+        np.concatenate([batch.lines for batch in batches]),
+    )
+
+
+def _join_examples(parts: list[Any]) -> Any:
+    first = parts[0]
+    if isinstance(first, Csr):
+        return Csr.stacked(parts)
+    if all(isinstance(part, Table) and part.names == first.names for part in parts):
+        return Table(first.names, np.concatenate([part.cells for part in parts]))
+    return np.concatenate([as_records(part) for part in parts])
+
+
+def as_records(X: Any) -> Any:
+    return np.array(list(X.records(X.names)), object) if isinstance(X, Table) else X

@@ -1,0 +1,46 @@
+"""What the subcommands need to know about any model."""
+
+from typing import Any
+
+from winnowkit import NormaNoveltyDetector, Snapshot
+from winnowkit._core import MultiLabel
+from winnowkit._regressor import Regressor
+
+METADATA_KEY = "command_line"
+
+
+def learner_of(model: Any) -> Any:
+    return model._learner if isinstance(model, Snapshot) else model
+
+
+def is_regressor(model: Any) -> bool:
+    return isinstance(learner_of(model), Regressor)
+
+
+def is_detector(model: Any) -> bool:
+    return isinstance(learner_of(model), NormaNoveltyDetector)
+
+
+def is_multi_label(model: Any) -> bool:
+    return isinstance(learner_of(model)._trained.task, MultiLabel)
+
+
+def is_trained(model: Any) -> bool:
+    return learner_of(model)._model is not None
+
+
+def metadata_of(model: Any) -> dict[str, Any]:
+    """A model that was saved from Python may have metadata of any kind, or none."""
+    metadata = getattr(model, "metadata_", None)
+    if isinstance(metadata, dict):
+        return metadata
+    return {} if metadata is None else {"metadata": metadata}
+
+
+def predictions(model: Any, X: Any) -> list[Any]:
+    """Plain values; for several labels, a set, whatever form they were learned in."""
+    predicted = model.predict(X)
+    if getattr(predicted, "ndim", 1) == 2:
+        indicator = predicted.toarray() if hasattr(predicted, "toarray") else predicted
+        return [set(model.classes_[row != 0].tolist()) for row in indicator]
+    return predicted if isinstance(predicted, list) else list(predicted.tolist())

@@ -1,0 +1,84 @@
+"""Options that several subcommands have."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from collections.abc import Callable, Iterable
+from typing import TypeAlias
+
+from winnowkit.io.formats import FORMATS
+
+Subparsers: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+
+FILE_HELP = "svmlight, CSV, TSV or JSON Lines, maybe .gz, .bz2 or .xz; Parquet; or - for a pipe"
+
+
+def add_command(
+    subparsers: Subparsers,
+    name: str,
+    run: Callable[[argparse.Namespace], int],
+    summary: str,
+    example: str,
+) -> argparse.ArgumentParser:
+    parser = subparsers.add_parser(
+        name,
+        help=summary,
+        description=f"{summary[0].upper()}{summary[1:]}.",
+        epilog=f"Example: winnowkit {name} {example}",
+    )
+    parser.set_defaults(run=run)
+    return parser
+
+
+def add_plot(parser: argparse.ArgumentParser, what: str) -> None:
+    parser.add_argument("--plot", metavar="IMAGE", help=f"draw {what}, as .png, .svg or .pdf")
+
+
+def add_reading(parser: argparse.ArgumentParser, label_help: str) -> None:
+    parser.add_argument("--label", metavar="COLUMN", help=label_help)
+    add = parser.add_argument_group("reading files (rarely needed)").add_argument
+    add("--format", choices=FORMATS, help="default: from the file's name or first line")
+    add("--encoding", default="utf-8", type=_encoding, help="of a table (default: %(default)s)")
+    add("--separator", type=_separator, metavar="CHARACTER", help="between cells, or 'tab'")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether columns are named")
+    add("--decimal", choices=("point", "comma"), help="the decimal mark")
+    add(
+        "--first-index",
+        type=int,
+        choices=(0, 1),
+        help="the svmlight index of the model's first feature (default: as in training, or 0)",
+    )
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) == 0:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive whole number")
+    return int(text)
+
+
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except LookupError:
+        raise argparse.ArgumentTypeError(f"{name!r} is not a text encoding") from None
+    return name
+
+
+def _separator(text: str) -> str:
+    separator = "\t" if text in ("tab", "\\t") else text
+    if len(separator) != 1 or separator in '"\r\n':
+        raise argparse.ArgumentTypeError(f"{text!r} is not one character that can separate cells")
+    return separator
+
+
+def check_output(path: str | None, inputs: Iterable[str]) -> None:
+    """Refuse before the work, not after it."""
+    if path is None:
+        return
+    if os.path.isdir(path) or not os.path.isdir(os.path.dirname(os.path.abspath(path))):
+        raise ValueError(f"{path}: cannot be written, as it is not a file in a folder that exists")
+    if os.path.isfile(path) and any(
+        os.path.exists(name) and os.path.samefile(path, name) for name in inputs
+    ):
+        raise ValueError(f"{path}: this is also an input, and would be overwritten")

@@ -1,0 +1,50 @@
+"""The learner that ``--learner`` and ``--set`` ask for."""
+
+import argparse
+import ast
+import re
+from dataclasses import fields, replace
+from typing import Any
+
+from winnowkit import Features, Limits
+from winnowkit._registry import LEARNERS
+
+DEFAULT_LEARNER = "AveragedPerceptron"
+
+_WORDS = {"true": True, "false": False, "none": None, "null": None}
+_FEATURES_SETTINGS = ("ngrams", "standardize", "hash_bits")
+
+
+def learner_name(text: str) -> str:
+    """Any letter case will do, and so will averaged-perceptron."""
+    for name in LEARNERS:
+        if name.lower() == re.sub("[-_]", "", text).lower():
+            return name
+    raise argparse.ArgumentTypeError(f"{text!r} is not one of {', '.join(LEARNERS)}")
+
+
+def setting(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} is not of the form name=value")
+    try:
+        return name.replace("-", "_"), ast.literal_eval(value)
+    except (ValueError, SyntaxError, TypeError):
+        return name.replace("-", "_"), _WORDS.get(value.lower(), value)
+
+
+def apply(model: Any, settings: dict[str, Any]) -> None:
+    """Set parameters of the learner, of its `Features` and of its `Limits`."""
+    own = [name for name in model.get_params(deep=False) if name not in ("features", "limits")]
+    parts = [
+        ("features", Features, _FEATURES_SETTINGS),
+        ("limits", Limits, [field.name for field in fields(Limits)]),
+    ]
+    known = [*own, *(name for _, _, names in parts for name in names)]
+    for name in settings.keys() - known:
+        raise ValueError(f"{type(model).__name__} has no setting {name!r}, only {', '.join(known)}")
+    model.set_params(**{name: settings[name] for name in own if name in settings})
+    for parameter, kind, names in parts:
+        if changes := {name: settings[name] for name in names if name in settings}:
+            model.set_params(**{parameter: replace(getattr(model, parameter) or kind(), **changes)})
+    model._checked_settings()

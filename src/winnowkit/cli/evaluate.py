@@ -1,0 +1,68 @@
+"""``winnowkit evaluate``: how well a model predicts a labelled file."""
+
+import argparse
+import json
+from typing import Any
+
+from winnowkit import load, plot
+from winnowkit.cli import _models, _options
+from winnowkit.cli._ahead import ahead
+from winnowkit.cli._metrics import Confusion, tally_for
+from winnowkit.cli._output import plotting, print_facts, print_table
+from winnowkit.cli._reader import Reader
+
+_MOST_CLASSES_PRINTED = 30
+
+
+def register(subparsers: _options.Subparsers) -> None:
+    """Add the subcommand to the command line."""
+    summary = "measure a model's accuracy, precision and recall on labelled data"
+    parser = _options.add_command(subparsers, "evaluate", run, summary, "test.csv --model spam.wk")
+    parser.add_argument("files", nargs="+", metavar="FILE", help=_options.FILE_HELP)
+    parser.add_argument("--model", required=True, help="the model file")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    _options.add_plot(parser, "the confusion matrix")
+    _options.add_reading(parser, "the label's column, if it is not named as it was in training")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    """Print the measures that suit the kind of model."""
+    model = load(arguments.model)
+    tally = tally_for(model)
+    if arguments.plot and not isinstance(tally, Confusion):
+        raise ValueError("only a classifier with one label for each row has a confusion matrix")
+    with plotting(arguments.plot, [*arguments.files, arguments.model]) as axes:
+        for batch in ahead(Reader(arguments, model, labelled=True).batches(arguments.files)):
+            with batch.locating_errors():
+                tally.add(batch.y, _models.predictions(model, batch.X))
+        report = tally.report()
+        if axes is not None:
+            plot.confusion_matrix(report["confusion_matrix"], report["classes"], ax=axes)
+    if arguments.json:
+        print(json.dumps(report))
+    else:
+        _print(report)
+    return 0
+
+
+def _print(report: dict[str, Any]) -> None:
+    print_facts({name: value for name, value in report.items() if not isinstance(value, list)})
+    if "per_class" in report:
+        rows = [
+            (row["class"], _fraction(row["precision"]), _fraction(row["recall"]), row["rows"])
+            for row in report["per_class"]
+        ]
+        print()
+        print_table([("class", "precision", "recall", "rows"), *rows])
+    if "confusion_matrix" in report:
+        print()
+        classes, matrix = report["classes"], report["confusion_matrix"]
+        if len(classes) > _MOST_CLASSES_PRINTED:
+            print("The confusion matrix is too wide to print: see --json or --plot.")
+            return
+        counts = [(label, *row) for label, row in zip(classes, matrix, strict=True)]
+        print_table([("actual \\ predicted", *classes), *counts])
+
+
+def _fraction(value: float | None) -> str:
+    return "-" if value is None else f"{value:.4f}"

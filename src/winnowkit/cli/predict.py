@@ -1,0 +1,103 @@
+"""``winnowkit predict``: one row of output for each row of input."""
+
+import argparse
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import nullcontext
+from typing import Any
+
+import numpy as np
+
+from winnowkit import load, plot
+from winnowkit.cli import _models, _options
+from winnowkit.cli._batch import Batch, as_records
+from winnowkit.cli._output import csv_cell, plotting
+from winnowkit.cli._reader import Reader
+from winnowkit.io.atomic import atomic_writer
+from winnowkit.io.csr import Csr
+
+_MOST_POINTS_PLOTTED = 5000
+
+
+def register(subparsers: _options.Subparsers) -> None:
+    """Add the subcommand to the command line."""
+    summary = "write a prediction for each row of a file or a pipe"
+    parser = _options.add_command(subparsers, "predict", run, summary, "new.csv --model spam.wk")
+    add = parser.add_argument
+    add("file", nargs="?", default="-", metavar="FILE", help=_options.FILE_HELP)
+    add("--model", required=True, help="the model file")
+    add("--output", metavar="FILE", help="write here, and only if all goes well")
+    add("--scores", action="store_true", help="add the score, or one for each class, sorted")
+    add(
+        "--probabilities",
+        action="store_true",
+        help="add each class's probability, for a model trained with --set probability=true",
+    )
+    add("--json", action="store_true", help="write JSON Lines, not CSV")
+    _options.add_plot(parser, "the rows on the decision boundary, for a model of two features")
+    _options.add_reading(parser, "a column to leave out, for a model trained in Python")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    """Answer each batch as soon as it is read."""
+    inputs = [arguments.file, arguments.model]
+    _options.check_output(arguments.output, inputs)
+    model = load(arguments.model)
+    if arguments.scores and _models.is_regressor(model):
+        raise ValueError("--scores does not apply: a regressor's prediction is its score")
+    if arguments.probabilities and not hasattr(model, "predict_proba"):
+        raise ValueError("--probabilities needs a model trained with --set probability=true")
+    reader = Reader(arguments, model, labelled=False)
+    output = atomic_writer(arguments.output) if arguments.output else nullcontext(sys.stdout.buffer)
+    with output as file, plotting(arguments.plot, inputs) as axes:
+        points: list[Any] = []
+        for batch in reader.batches([arguments.file], live=True):
+            with batch.locating_errors():
+                lines = _lines(model, batch, arguments)
+                file.write("".join(f"{line}\n" for line in lines).encode())
+            file.flush()
+            if axes is not None and len(points) < _MOST_POINTS_PLOTTED:
+                points.extend(_points(batch[: _MOST_POINTS_PLOTTED - len(points)]))
+        if axes is not None:
+            plot.decision_boundary(model, points, ax=axes)
+    return 0
+
+
+def _lines(model: Any, batch: Batch, arguments: argparse.Namespace) -> Iterator[str]:
+    predicted = _models.predictions(model, batch.X)
+    if _models.is_multi_label(model):
+        predicted = [tuple(sorted(labels)) for labels in predicted]
+    numbers = {}
+    if arguments.scores:
+        numbers["scores"] = model.decision_function(batch.X)
+    if arguments.probabilities:
+        numbers["probabilities"] = model.predict_proba(batch.X)
+    if arguments.json:
+        columns = {"prediction": predicted} | dict(_named(model, *item) for item in numbers.items())
+        rows = zip(*columns.values(), strict=True)
+        return (json.dumps(dict(zip(columns, row, strict=True))) for row in rows)
+    spelled = {value: csv_cell(_joined(value)) for value in set(predicted)}
+    cells = map(spelled.__getitem__, predicted)
+    if not numbers:
+        return cells
+    table = np.column_stack(list(numbers.values())).tolist()
+    return (",".join([cell, *map(repr, row)]) for cell, row in zip(cells, table, strict=True))
+
+
+def _joined(prediction: Any) -> Any:
+    return ",".join(map(str, prediction)) if isinstance(prediction, tuple) else prediction
+
+
+def _named(model: Any, name: str, numbers: Any) -> tuple[str, list[Any]]:
+    if numbers.ndim == 1:
+        return "score", numbers.tolist()
+    classes = model.classes_.tolist()
+    if numbers.shape[1] != len(classes):  # an SVC's scores for each pair
+        return name, numbers.tolist()
+    return name, [dict(zip(classes, row, strict=True)) for row in numbers.tolist()]
+
+
+def _points(batch: Batch) -> list[Any]:
+    """Each row as a dict."""
+    return batch.X.records() if isinstance(batch.X, Csr) else list(as_records(batch.X))

@@ -1,0 +1,103 @@
+"""Numbers as people write them: with either decimal mark, grouped, or left out."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from winnowkit._core import read_plain_numbers
+from winnowkit._types import Floats
+from winnowkit.io.tables.block import Block
+
+MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"})
+
+_MINUS = "\N{MINUS SIGN}"
+_SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}'\N{RIGHT SINGLE QUOTATION MARK}"
+_OTHER_MARK = {".": ",", ",": "."}
+_GROUPED = {
+    point: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{other}{_SPACES}])\d{{3}}(\1\d{{3}})*([{point}]\d*)?")
+    for point, other in _OTHER_MARK.items()
+}
+# Amounts such as $5 and 12% are included, so that they are refused, not taken for categories.
+_NUMBER_LIKE = re.compile(
+    rf"[-+{_MINUS}($€£¥ ]{{0,3}}[.,]?\d[\d.,{_SPACES}]*([eE][-+]?\d+)?[%$€£¥)-]{{0,2}}|[-+]?inf"
+)
+
+
+def is_missing(cell: Any) -> bool:
+    if isinstance(cell, str):
+        return cell.strip().lower() in MISSING
+    return cell is None or cell != cell
+
+
+def looks_numeric(cell: str) -> bool:
+    return _NUMBER_LIKE.fullmatch(cell.strip()) is not None
+
+
+def _parse(text: str, point: str) -> float:
+    """NaN if it is not a number with that decimal mark."""
+    text = text.strip().replace(_MINUS, "-")
+    if grouped := _GROUPED[point].fullmatch(text):
+        text = text.replace(grouped[1], "")
+    return float(read_plain_numbers([text], point)[0][0])
+
+
+class Numbers:
+    """Reads the numeric columns of one file, which has one decimal mark."""
+
+    def __init__(self, point: str | None, *, point_is_usual: bool = True) -> None:
+        self._point = point
+        self._point_is_usual = point_is_usual
+
+    def read(self, block: Block, names: Iterable[str]) -> dict[str, Floats]:
+        names = list(names)
+        self._point = self._point or self._find_point(block, names)
+        return {name: self._read_column(block, name, self._point or ".") for name in names}
+
+    def _find_point(self, block: Block, names: list[str]) -> str | None:
+        """The mark that most cells need, or None while no cell has one."""
+        votes: Counter[str] = Counter()
+        doubt = None
+        for name in names:
+            cells = block.columns[name]
+            if not block.typed and not re.search("[.,]", "".join(cells)):
+                continue
+            for position, cell in enumerate(cells):
+                if isinstance(cell, str) and ("." in cell or "," in cell):
+                    fitting = [point for point in ".," if not math.isnan(_parse(cell, point))]
+                    if len(fitting) == 1:
+                        votes[fitting[0]] += 1
+                    elif fitting and ("," in cell or not self._point_is_usual):
+                        doubt = doubt or (name, position, cell)
+                    elif fitting:
+                        votes["."] += 0
+                    if votes.total() > 100:
+                        return votes.most_common(1)[0][0]
+        if doubt and not votes.total():
+            name, position, cell = doubt
+            problem = f"{cell!r} is ambiguous: give --decimal point or --decimal comma"
+            raise block.error(name, position, problem)
+        return votes.most_common(1)[0][0] if votes else None
+
+    @staticmethod
+    def _read_column(block: Block, name: str, point: str) -> Floats:
+        cells = block.columns[name]
+        numbers, others = read_plain_numbers(cells, point)
+        for position in others:
+            cell = cells[position]
+            if is_missing(cell):
+                continue
+            if isinstance(cell, str):
+                numbers[position] = _parse(cell, point)
+            elif isinstance(cell, int) and cell.bit_length() < 1024:
+                numbers[position] = cell
+            if math.isnan(numbers[position]):
+                raise block.error(name, position, _not_a_number(cell, point))
+        return numbers
+
+
+def _not_a_number(cell: Any, point: str) -> str:
+    if isinstance(cell, str) and not math.isnan(_parse(cell, _OTHER_MARK[point])):
+        return f"{cell!r:.60} has the wrong decimal mark: this file's is {point!r}"
+    return f"{cell!r:.60} is not a finite number: correct it, or train with --category or --ignore"
