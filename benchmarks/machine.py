@@ -18,6 +18,7 @@ _PACKAGES = (
     "onnxruntime",
     "pandas",
     "polars",
+    "vowpalwabbit",
 )
 
 

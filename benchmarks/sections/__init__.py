@@ -19,4 +19,5 @@ SECTIONS = (
     "published",
     "endurance",
     "serving",
+    "files",
 )
