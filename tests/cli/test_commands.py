@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -194,6 +195,13 @@ def test_a_failed_run_changes_no_file(shell):
     assert shell.error("train absent.csv --model m").startswith("absent.csv: No such file")
     assert "not a winnowkit model" in shell.error("predict good.csv --model good.csv")
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_a_failed_run_stops_its_reader(shell):
+    shell.write("a", "1 1:1\n" * 100_000)
+    before = threading.active_count()
+    assert "line 1: label 1" in shell.error(f"train a --model m --set classes=5,6 {STREAM}")
+    assert threading.active_count() == before
 
 
 def test_a_models_refusal_names_the_line(shell):

@@ -3,14 +3,17 @@
 import queue
 import threading
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 Item = TypeVar("Item")
 
-_MOST_WAITING = 2
+_MOST_WAITING = 1
+_SECONDS_TO_STOP = 2
 
 
-def ahead(items: Iterable[Item]) -> Iterator[Item]:
+@contextmanager
+def ahead(items: Iterable[Item]) -> Iterator[Iterator[Item]]:
     """The same items and the same error, if any, but made in advance."""
     made: queue.SimpleQueue[tuple[Item] | BaseException | None] = queue.SimpleQueue()
     room, abandoned = threading.Semaphore(_MOST_WAITING), threading.Event()
@@ -26,14 +29,19 @@ def ahead(items: Iterable[Item]) -> Iterator[Item]:
         except BaseException as error:
             made.put(error)
 
-    # A daemon, since it may be waiting on a pipe when the command fails.
-    threading.Thread(target=make, daemon=True).start()
-    try:
+    def take() -> Iterator[Item]:
         while (message := made.get()) is not None:
             if isinstance(message, BaseException):
                 raise message
             room.release()
             yield message[0]
+
+    # A daemon, since it may be waiting on a pipe when the command fails.
+    thread = threading.Thread(target=make, daemon=True)
+    thread.start()
+    try:
+        yield take()
     finally:
         abandoned.set()
         room.release()
+        thread.join(_SECONDS_TO_STOP)  # exiting while it is inside DuckDB would abort the process

@@ -69,8 +69,9 @@ class Trainer:
         while self.n_passes < most:
             self.n_passes += 1
             before = self._setbacks()
-            for batch in ahead(spool.one_pass()):
-                self._learn(batch, lambda: self._n_learned / (most * self.n_rows))
+            with ahead(spool.one_pass()) as shuffled:
+                for batch in shuffled:
+                    self._learn(batch, lambda: self._n_learned / (most * self.n_rows))
             if self._setbacks() == before:
                 break
         self._finish()

@@ -31,8 +31,12 @@ def run(arguments: argparse.Namespace) -> int:
     tally = tally_for(model)
     if arguments.plot and not isinstance(tally, Confusion):
         raise ValueError("only a classifier with one label for each row has a confusion matrix")
-    with plotting(arguments.plot, [*arguments.files, arguments.model]) as axes:
-        for batch in ahead(Reader(arguments, model, labelled=True).batches(arguments.files)):
+    reader = Reader(arguments, model, labelled=True)
+    with (
+        plotting(arguments.plot, [*arguments.files, arguments.model]) as axes,
+        ahead(reader.batches(arguments.files)) as batches,
+    ):
+        for batch in batches:
             with batch.locating_errors():
                 tally.add(batch.y, _models.predictions(model, batch.X))
         report = tally.report()

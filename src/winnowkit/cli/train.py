@@ -83,8 +83,10 @@ def run(arguments: argparse.Namespace) -> int:
     reader = Reader(arguments, model, labelled=True, learning=True)
     if reader.layout is not None:
         _columns.check_unchanged(arguments, reader.layout)
-    with plotting(arguments.plot, [*arguments.files, arguments.model]) as axes:
-        batches = ahead(reader.batches(arguments.files))
+    with (
+        plotting(arguments.plot, [*arguments.files, arguments.model]) as axes,
+        ahead(reader.batches(arguments.files)) as batches,
+    ):
         first = next(batches)
         if not arguments.resume:
             model.features = _features_for(model.features, reader.layout)

@@ -18,6 +18,7 @@ def read_parquet(file: str) -> Iterator[Block]:
     duckdb = require("duckdb", "cli")
     try:
         with duckdb.connect(config=SETTINGS) as connection:
+            connection.execute("SET enable_progress_bar = false")  # it draws on standard output
             # DuckDB would take a name for a URL or a pattern, and folders named a=b for columns.
             source = "read_parquet(?, hive_partitioning = false)"
             path = [glob.escape(os.path.abspath(file))]
