@@ -171,6 +171,8 @@ cdef class Calibrator:
 cdef inline void _move_slope(Calibrator line, double gradient) noexcept nogil:
     """It stays positive, so that calibration never turns the model's opinion upside down."""
     cdef double unit_slope = 1 / sqrt(line.mean_square)
-    cdef double step = gradient / (line.slope_curvature + 0.1 * line.mean_square)
+    # Under a slope that is far too steep no example has any doubt, and so none gives curvature.
+    cdef double damping = min(0.1 * line.mean_square, 10 / (line.slope * line.slope))
+    cdef double step = gradient / (line.slope_curvature + damping)
     line.slope -= _clipped(step, LARGEST_MOVE * max(line.slope, 0.1 * unit_slope))
     line.slope = max(1e-3 * unit_slope, min(line.slope, 1e6 * unit_slope))

@@ -60,7 +60,8 @@ def calibrate(
         fold_scores = scores_without(fold)
         held_out.append(fit_to(shuffled[~np.isin(shuffled, fold)], fold_scores)(fold_scores[fold]))
     if folds:
-        correction = _fit_line(np.concatenate(held_out), sample.part(np.concatenate(folds)))
+        logits = np.concatenate(held_out)
+        correction = _fit_line(logits, sample.part(np.concatenate(folds)), least_size=1)
         line = Line(correction.slope * line.slope, correction(line.offsets))
 
     rows = shuffled[:CALIBRATION_MEMORY]
@@ -70,7 +71,7 @@ def calibrate(
         "calibration_offsets": line.offsets,
         "calibration_curvatures": slopes.offset_curvatures,
         "calibration_sums": np.array(
-            [slopes.curvature, len(scores), mean_weight, _size(_tame(scores, sample)) ** 2]
+            [slopes.curvature, len(scores), mean_weight, (_tame(scores, sample) ** 2).mean()]
         ),
     }
 
@@ -126,11 +127,13 @@ class _Slopes(NamedTuple):
         )
 
 
-def _fit_line(scores: Floats, sample: Sample) -> Line:
+def _fit_line(scores: Floats, sample: Sample, least_size: float = 0) -> Line:
     """Newton's method, one parameter at a time: centred scores keep them nearly independent."""
     scores = _tame(scores, sample)
     centres = scores.mean(axis=0)
-    size = max(_size(scores - centres), 1e-6 * _size(scores))
+    size = max(_size(scores - centres), least_size)
+    if size <= max(1e-6 * _size(scores), 1e-100):  # equal scores give no reason for confidence
+        size = 1e3 * max(_size(scores), 1)
     standard = (scores - centres) / size
     line = Line(1.0, np.zeros(len(centres)))
     here = _Slopes.at(line, standard, sample)
