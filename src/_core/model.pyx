@@ -92,16 +92,16 @@ cdef class Model:
         ))
         self.schema.restore(state)
         self.limits.check_features(self.schema.width)
+        if self.standardizer is not None:
+            self.standardizer.restore(state, self.schema.width)
+        if self.calibrator is not None:
+            self.calibrator.restore(state, self.task.n_units)
         self.frozen = read_value(state, "frozen", bool)
         if self.frozen:
             self.rule.scorer.expect_compact()
         self.rule.scorer.restore(state, self.schema.width, self.task.n_units)
         self.rule.restore(state)
         self._set_limits(limits)
-        if self.standardizer is not None:
-            self.standardizer.restore(state, self.schema.width)
-        if self.calibrator is not None:
-            self.calibrator.restore(state, self.task.n_units)
         (
             self.n_seen, self.n_mistakes, self.n_updates, self.n_skipped, self.n_passes,
             self.n_fit_rows,
@@ -265,13 +265,17 @@ cdef class Model:
         cdef Py_ssize_t n_features = reader.extent().n_features, n_bytes = reader.new_bytes()
         if n_features > self.rule.scorer.n_features:
             self.limits.check_features(n_features)
-        if n_bytes:
-            self.limits.check_bytes(self.rule.scorer.n_bytes() + n_bytes)
         if self.n_seen == 0:
             self.limits.check_classes(self.task.n_labels)
             n_columns = len(reader.new_columns or ()) if self.schema.kind == NAMED else n_features
             self.rule.start(n_columns, single_precision)
-        self.rule.scorer.resize(n_features, self.task.n_units)
+        self.limits.max_bytes = self.limits.total_bytes - self.schema.n_bytes() - n_bytes
+        try:
+            if n_bytes or self.n_seen == 0:
+                self.limits.check_bytes(self.rule.scorer.n_bytes())
+            self.rule.scorer.resize(n_features, self.task.n_units)
+        finally:
+            self._set_limits(self.limits)
         if reader.has_news():
             reader.commit()
             self.n_skipped += reader.n_skipped

@@ -4,8 +4,6 @@ Reading never changes what a model knows. A new name gets the index that it woul
 here until a learner commits it, so a prediction sees exactly what learning would.
 """
 
-import numbers
-import operator
 from collections.abc import Mapping, Set
 
 import numpy as np
@@ -13,14 +11,14 @@ import numpy as np
 cimport cython
 cimport numpy as cnp
 from cpython.dict cimport PyDict_Next
-from cpython.float cimport PyFloat_AS_DOUBLE
 from cpython.object cimport PyObject
-from libc.math cimport INFINITY, NAN, isfinite, isinf, isnan
+from libc.math cimport isfinite, isinf, isnan
 
 from winnowkit._core.input.dense cimport as_doubles, as_numbers, element_of
 from winnowkit._core.input.schema cimport NAMED, POSITIONAL, UNDECIDED
 from winnowkit._core.input.sparse cimport SparseBatch, is_sparse
 from winnowkit._core.input.text cimport stable_hash, tokenize
+from winnowkit._core.input.values cimport as_name, as_number, as_token, is_missing
 from winnowkit._core.input.vocabulary cimport CATEGORY_FIELD, UNKNOWN, bytes_of, known_hash
 from winnowkit._core.simd.loops cimport Element, Strided
 
@@ -34,31 +32,6 @@ cdef extern from "Python.h":
     double as_float "PyFloat_AS_DOUBLE"(PyObject* number)
 
 cdef int SKIPPED_NAME = 2**31 - 1
-cdef tuple NUMPY_NUMBERS = (np.floating, np.integer, np.bool_)
-
-
-cdef inline double _number(value, name, bint allows_missing) except? -1:
-    if isinstance(value, float):
-        return PyFloat_AS_DOUBLE(value)
-    if value is None and allows_missing:
-        return NAN
-    if not (isinstance(value, int) or isinstance(value, NUMPY_NUMBERS)):
-        if not isinstance(value, numbers.Number) or isinstance(value, (complex, np.number)):
-            raise InputTypeError(f"feature {name!r} is {value!r:.60}, which is not a number")
-    try:
-        return value
-    except OverflowError:
-        return INFINITY
-
-
-cdef inline object _plain_name(name):
-    if type(name) is str or type(name) is int:
-        return name
-    if isinstance(name, str):
-        return str.__str__(name)
-    if isinstance(name, (int, np.integer)) and not isinstance(name, bool):
-        return operator.index(name)
-    raise InputTypeError(f"a feature's name must be a string or an integer, not {name!r:.60}")
 
 
 cdef object _changed_type(name, str was, str now):
@@ -93,7 +66,8 @@ cdef class Reader:
         )
 
     cdef Py_ssize_t new_bytes(self) except -1:
-        return sum([bytes_of(name) for name in self.new_names])
+        cdef Py_ssize_t n_new = self.extent().n_features - self.schema.width
+        return n_new * self.schema.bytes_per_feature + sum([bytes_of(n) for n in self.new_names])
 
     cdef dict by_name(self, dict by_index):
         if self.schema.kind != NAMED or self.schema.n_buckets:
@@ -131,8 +105,8 @@ cdef class Reader:
 
     cdef bint accept_array(self, Py_ssize_t width) except -1:
         """Returns whether the array has columns that the model has not seen."""
-        if width == self.schema.array_width:
-            return False
+        if width == self.schema.array_width:  # which a learner may have widened since `begin`
+            return self.schema.width > self.known.n_features
         self.schema.accept_array(width)
         if self.schema.array_width < 0:
             self.widest = max(self.widest, width)
@@ -160,7 +134,7 @@ cdef class Reader:
     cdef int _read_other(self, x, Row* row) except -1:
         if isinstance(x, (set, frozenset, Set)):
             # A set's own order depends on the hash seed.
-            return self._read_tokens(sorted([_token(token) for token in x]), row)
+            return self._read_tokens(sorted([as_token(token) for token in x]), row)
         if is_sparse(x):
             return self._read_sparse(x, row)
         if isinstance(x, (str, bytes)):
@@ -203,7 +177,7 @@ cdef class Reader:
         cdef double* values = self.storage.values.doubles(size)
         for value in x:
             if j < size:
-                values[j] = _number(value, j, self.schema.allows_missing)
+                values[j] = as_number(value, j, self.schema.allows_missing)
             j += 1
         row.values = values
         return 0
@@ -241,7 +215,7 @@ cdef class Reader:
                     indices[count], values[count] = index, as_float(item)
                     count += 1
                     continue
-                name, value = _plain_name(<object>key), <object>item
+                name, value = as_name(<object>key), <object>item
                 may_repeat |= isinstance(value, str)  # {"a": "b", "a=b": 1} has one feature twice
                 count = self._read_field(name, value, count, n_left)
                 values, indices = <double*>self.storage.values.data, <int*>self.storage.indices.data
@@ -254,9 +228,9 @@ cdef class Reader:
         if self.schema.allows_missing and name in self.schema.text_fields:
             return self._read_text(name, value, count, room)
         if isinstance(value, str):
-            index = self._category_index(name, _token(value))
+            index = self._category_index(name, as_token(value))
         else:
-            number = _number(value, name, self.schema.allows_missing)
+            number = as_number(value, name, self.schema.allows_missing)
             if isinf(number) or (isnan(number) and not self.schema.allows_missing):
                 raise not_finite(name, number)
             if isnan(number) and not self.schema.n_buckets and name not in self.new_names:
@@ -273,10 +247,10 @@ cdef class Reader:
     cdef Py_ssize_t _read_text(self, field, value, Py_ssize_t count, Py_ssize_t room) except -1:
         """Each distinct token is a category of the field."""
         if not isinstance(value, str):
-            if value is None or (isinstance(value, (float, np.floating)) and value != value):
+            if is_missing(value):
                 return count
             raise InputTypeError(f"feature {field!r} is a text field, but is {value!r:.60}")
-        cdef list tokens = tokenize(_token(value), self.schema.longest_ngram)
+        cdef list tokens = tokenize(as_token(value), self.schema.longest_ngram)
         cdef Py_ssize_t j, size = len(tokens)
         cdef int* found = self.text_storage.indices.ints(size)
         cdef Row distinct = Row(self.text_storage.values.doubles(size), found, size, False)
@@ -299,6 +273,8 @@ cdef class Reader:
             for j in range(count):
                 values[row.size], indices[row.size] = values[j], indices[j]
                 row.size += indices[j] != SKIPPED_NAME
+        if self.schema.n_buckets:
+            _let_values_beat_missing(values, indices, count)
         return self.storage.merge_repeats(row) if may_repeat else 0
 
     cdef int _read_columns(self, dict x, Row* row) except -1:
@@ -307,7 +283,7 @@ cdef class Reader:
         cdef int* indices = self.storage.indices.ints(len(x))
         cdef bint has_unseen = False
         for key, value in x.items():
-            column = _plain_name(key)
+            column = as_name(key)
             if type(column) is not int:
                 raise _needs_positions(self.schema, column)
             if self.schema.open_width and column >= self.known.n_features:
@@ -316,7 +292,7 @@ cdef class Reader:
             elif not 0 <= column < width:
                 raise ValueError(f"feature {column} is out of range for {width} features")
             indices[count] = column
-            values[count] = _number(value, column, self.schema.allows_missing)
+            values[count] = as_number(value, column, self.schema.allows_missing)
             count += 1
         row[0] = Row(values, indices, count, has_unseen)
         return 0
@@ -331,7 +307,7 @@ cdef class Reader:
         cdef int* indices = self.storage.indices.ints(size)
         for token in x:
             if count < size:
-                indices[count], values[count] = self.number_index(_token(token)), 1
+                indices[count], values[count] = self.number_index(as_token(token)), 1
                 count += 1
         return self._finish_named(count, True, row)
 
@@ -368,12 +344,13 @@ cdef class Reader:
         return self.new_names.setdefault(name, index)
 
 
-cdef inline object _token(token):
-    if type(token) is str:
-        return token
-    if isinstance(token, str):
-        return str.__str__(token)
-    raise InputTypeError(f"a token must be a string, not {token!r:.60}")
+cdef void _let_values_beat_missing(double* values, const int* indices, Py_ssize_t count) noexcept:
+    """When names share a bucket, one that is missing must not wipe out the others."""
+    cdef Py_ssize_t j, other
+    for j in range(count):
+        for other in range(count if isnan(values[j]) else 0):
+            if indices[other] == indices[j] and not isnan(values[other]):
+                values[j] = 0
 
 
 cdef bint _is_named_series(x) except -1:

@@ -9,6 +9,8 @@ from winnowkit._core.state cimport read_count, read_value, require
 
 cnp.import_array()
 
+cdef Py_ssize_t STANDARDIZING_BYTES = 56  # for each feature: its scale, and its statistics
+
 
 cdef cnp.ndarray unless_identity(list indices):
     return None if indices == list(range(len(indices))) else np.array(indices, np.int32)
@@ -26,13 +28,15 @@ cdef class Schema:
             self.allows_missing, self.open_width = True, features.open_width
             self.text_fields, self.longest_ngram = frozenset(features.text), features.ngrams
             self.n_buckets = 0 if features.hash_bits is None else 2**features.hash_bits
+            self.bytes_per_feature = STANDARDIZING_BYTES if features.standardize else 0
 
     cdef int become_named(self) except -1:
         self.kind, self.vocabulary, self.width = NAMED, Vocabulary(), self.n_buckets
         return 0
 
     cdef Py_ssize_t n_bytes(self) noexcept:
-        return self.vocabulary.n_bytes if self.kind == NAMED else 0
+        cdef Py_ssize_t name_bytes = self.vocabulary.n_bytes if self.kind == NAMED else 0
+        return name_bytes + self.width * self.bytes_per_feature
 
     cdef int accept_array(self, Py_ssize_t width) except -1:
         if width == self.array_width:

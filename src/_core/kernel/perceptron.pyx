@@ -73,7 +73,7 @@ cdef class KernelPerceptronRule(KernelRule):
         cdef Py_ssize_t unit, slot, recent_slot = 0
         cdef double time = support.table.total_age_weight
         if self.keeps_log:
-            (<VotedSet>support).log.make_room(support.n_units)
+            (<VotedSet>support).make_room_in_log()
         if self.passes is None:
             slot = self.insert(space)
         else:
@@ -116,6 +116,8 @@ cdef class KernelPerceptronRule(KernelRule):
         return 0
 
     cdef int admit(self, Row* row, double weight, Workspace space) except -1:
+        if self.keeps_log:
+            (<VotedSet>self.scorer).make_room_in_log()
         return KernelRule.admit(self, row, weight * self.learning_rate, space)
 
     cdef int restore(self, dict state) except -1:

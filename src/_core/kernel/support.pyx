@@ -121,9 +121,8 @@ cdef class SupportSet(Scorer):
         cdef Py_ssize_t n_slots = max(self.next_slot() + 1, self.vectors.n_slots)
         if n_slots > self.table.capacity:
             with gil:
-                self.table.resize(n_slots, self.n_units)
+                _resize_table(self, n_slots, self.n_units)
                 self.table.resize(self.vectors.n_slots, self.n_units)
-                self.vectors.other_bytes = self.table.n_bytes() + self.extra_bytes()
         return self.vectors.make_room(n_slots, n_values)
 
     cdef Py_ssize_t insert(self, Queries queries, Py_ssize_t q) except -1 nogil:
@@ -145,8 +144,7 @@ cdef class SupportSet(Scorer):
         return self.vectors.check_width(n_features)
 
     cdef int resize(self, Py_ssize_t n_features, Py_ssize_t n_units) except -1:
-        self.table.resize(self.vectors.n_slots, n_units)
-        self.vectors.other_bytes = self.table.n_bytes() + self.extra_bytes()
+        _resize_table(self, self.vectors.n_slots, n_units)
         self.vectors.set_width(n_features)
         self.n_features, self.n_units = n_features, n_units
         return 0
@@ -184,3 +182,11 @@ cdef class SupportSet(Scorer):
         import_vectors(self.vectors, state)
         self.table.restore(state, self.vectors.n_slots, n_units)
         return SupportSet.resize(self, n_features, n_units)
+
+
+cdef int _resize_table(SupportSet support, Py_ssize_t n_slots, Py_ssize_t n_units) except -1:
+    """The table and the vectors share one limit, so each must know the other's size."""
+    support.table.other_bytes = <Py_ssize_t>(support.vectors.n_bytes() + support.extra_bytes())
+    support.table.resize(n_slots, n_units)
+    support.vectors.other_bytes = support.table.n_bytes() + support.extra_bytes()
+    return 0

@@ -37,6 +37,8 @@ cdef class VotedSet(SupportSet):
     cdef double constant  # added to the kernel: 1 with an intercept
     cdef Prediction prediction
 
+    cdef int make_room_in_log(self) except -1 nogil
+
 
 cdef inline double served_score(Tally tally, Prediction prediction, double n_rounds) noexcept nogil:
     return tally.latest if prediction == LAST or n_rounds == 0 else tally.total / n_rounds

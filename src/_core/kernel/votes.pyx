@@ -128,6 +128,17 @@ cdef class VotedSet(SupportSet):
     cdef double extra_bytes(self) noexcept nogil:
         return self.log.updates.capacity
 
+    cdef int make_room_in_log(self) except -1 nogil:
+        """For an update of every unit, within the limits."""
+        cdef Py_ssize_t held = self.log.updates.capacity
+        cdef Py_ssize_t needed = (self.log.size() + self.n_units) * sizeof(Update) + 1
+        if needed > held:
+            with gil:
+                self.limits.check_bytes(self.n_bytes() - held + max(needed, 2 * held))
+                self.log.make_room(self.n_units)
+                self.vectors.other_bytes = self.table.n_bytes() + self.extra_bytes()
+        return 0
+
     cdef int resize(self, Py_ssize_t n_features, Py_ssize_t n_units) except -1:
         SupportSet.resize(self, n_features, n_units)
         return self.log.resize(n_units)

@@ -15,6 +15,7 @@ cdef class WeightTable(Scorer):
     cdef tuple plane_names
     cdef cnp.ndarray planes
     cdef Py_ssize_t capacity, stride
+    cdef Py_ssize_t other_bytes  # that the scorer which owns this table takes besides
     cdef double* weights
     cdef double* lags  # NULL unless averaged
     cdef double* exponents  # NULL unless balanced

@@ -208,19 +208,21 @@ cdef class WeightTable(Scorer):
         return len(self.plane_names) * (capacity + 2 * MARGIN) * stride * sizeof(double)
 
     cdef int check_room(self, Py_ssize_t n_features, Py_ssize_t n_units) except -1:
-        return self.limits.check_bytes(self._bytes_for(n_features, _stride_for(n_units)))
+        cdef Py_ssize_t own = self._bytes_for(round_up(n_features, MARGIN), _stride_for(n_units))
+        return self.limits.check_bytes(own + self.other_bytes)
 
     cdef int resize(self, Py_ssize_t n_features, Py_ssize_t n_units) except -1:
-        cdef Py_ssize_t capacity = self.capacity, stride = self.stride
+        cdef Py_ssize_t capacity = self.capacity, stride = self.stride, room
         if n_features > capacity or _stride_for(n_units) > stride:
             self.check_room(n_features, n_units)
             if n_features > capacity:
                 capacity = max(n_features, capacity + capacity // 2)
             if _stride_for(n_units) > stride:
                 stride = _stride_for(max(n_units, stride + stride // 4))
-            if self._bytes_for(capacity, stride) > self.limits.max_bytes:
+            room = self.limits.max_bytes - self.other_bytes
+            if self._bytes_for(round_up(capacity, MARGIN), stride) > room:
                 stride = _stride_for(n_units)
-                most = self.limits.max_bytes // self._bytes_for(1 - 2 * MARGIN, stride)
+                most = room // self._bytes_for(-MARGIN, stride) * MARGIN
                 capacity = max(n_features, min(capacity, most - 2 * MARGIN))
             self._reallocate(round_up(capacity, MARGIN), stride)
         self.n_features, self.n_units = n_features, n_units

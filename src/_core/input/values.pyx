@@ -1,0 +1,45 @@
+"""The numbers, names and tokens in an example, as plain types. The usual cases are inline."""
+
+import numbers
+import operator
+
+import numpy as np
+
+from libc.math cimport INFINITY, NAN
+
+from winnowkit._core.errors import InputTypeError
+
+cdef tuple NUMPY_NUMBERS = (np.floating, np.integer, np.bool_)
+
+
+cdef bint is_missing(value) except -1:
+    """None, NaN, or pandas's NA."""
+    if isinstance(value, float) or isinstance(value, NUMPY_NUMBERS):
+        return value != value
+    return value is None or type(value).__name__ == "NAType"
+
+
+cdef double other_as_number(value, name, bint allows_missing) except? -1:
+    if not (isinstance(value, int) or isinstance(value, NUMPY_NUMBERS)):
+        if allows_missing and is_missing(value):
+            return NAN
+        if not isinstance(value, numbers.Number) or isinstance(value, (complex, np.number)):
+            raise InputTypeError(f"feature {name!r} is {value!r:.60}, which is not a number")
+    try:
+        return value
+    except OverflowError:
+        return INFINITY
+
+
+cdef object other_as_name(name):
+    if isinstance(name, str):
+        return str.__str__(name)
+    if isinstance(name, (int, np.integer)) and not isinstance(name, bool):
+        return operator.index(name)
+    raise InputTypeError(f"a feature's name must be a string or an integer, not {name!r:.60}")
+
+
+cdef object other_as_token(token):
+    if isinstance(token, str):
+        return str.__str__(token)
+    raise InputTypeError(f"a token must be a string, not {token!r:.60}")
