@@ -43,7 +43,9 @@ class BatchLearner(Learner):
         if calibrator is not None:
             cast(Classifier, self)._calibrate(calibrator, model, lesson, table, y, weights, options)
             model.calibrator = calibrator
-        self._model = model
+        with self._setup_lock:
+            # Another thread may have changed a parameter since this model was set up.
+            self._model, self._parameters_changed = model, True
         return self
 
     def _train(self, model: Model, lesson: Lesson, X: Examples) -> None:

@@ -1,5 +1,7 @@
 """Saving and loading models. docs/model-format.md describes the format."""
 
+import io
+import json
 import os
 from contextlib import nullcontext
 from dataclasses import asdict
@@ -29,6 +31,12 @@ def save(learner: Learner, state: State, place: Place, metadata: Any) -> None:
     name = type(learner).__name__
     if LEARNERS.get(name) is not type(learner):
         raise ValueError(f"a model file holds only data, so it cannot hold the subclass {name}")
+    _check_place(place)
+    learner._checked_settings()  # a file with a bad parameter might not open
+    try:
+        json.dumps(metadata, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"metadata must be something that JSON can hold: {error}") from None
     arrays = {key: value for key, value in state.items() if isinstance(value, np.ndarray)}
     values = {key: value for key, value in state.items() if key not in arrays}
     header = {
@@ -58,6 +66,7 @@ def load(place: Place) -> Any:
     -------
     A learner, or a `Snapshot` if that is what was saved.
     """
+    _check_place(place)
     name = repr(os.fspath(place)) if isinstance(place, PATH) else "the file"
     with open(place, "rb") if isinstance(place, PATH) else nullcontext(place) as file:
         try:
@@ -72,6 +81,15 @@ def load(place: Place) -> Any:
         f"{name} was written by a newer winnowkit, {reader.header.get('written_by')!r:.30}, than "
         f"this one, {__version__!r}: upgrade to load it"
     )
+
+
+def _check_place(place: object) -> None:
+    is_file = hasattr(place, "read") or hasattr(place, "write")
+    if isinstance(place, io.TextIOBase) or not (is_file or isinstance(place, PATH)):
+        raise TypeError(
+            "a model file needs a path, or a binary file such as open(path, 'rb') or io.BytesIO, "
+            f"not {type(place).__name__}"
+        )
 
 
 def _from_header(header: State, arrays: State) -> Any:

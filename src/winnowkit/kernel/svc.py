@@ -113,7 +113,13 @@ class SVC(KernelLearner, Classifier, BatchLearner):
 
         Until it returns, and if it fails, the learner keeps the model that it had.
         """
-        return self._fit(X, y, sample_weight)
+        if self._fit(X, y, sample_weight).fit_status_:
+            message = (
+                f"SVC stopped after {self.n_iter_.max():,} steps without reaching tol. "
+                "Scale the features, for example with StandardScaler, or raise max_iter."
+            )
+            warnings.warn(compatible(ConvergenceWarning, message), stacklevel=2)
+        return self
 
     def _train(self, model: Model, lesson: Lesson, X: Examples) -> None:
         lesson.open_for_solver()
@@ -122,12 +128,6 @@ class SVC(KernelLearner, Classifier, BatchLearner):
         rule = cast(SvmRule, model.rule)
         rule.n_steps, rule.was_sparse = solution.n_steps, is_sparse(X)
         model.n_seen, model.converged = lesson.n_rows, solution.converged
-        if not solution.converged:
-            message = (
-                f"SVC stopped after {solution.n_steps.max():,} steps without reaching tol. "
-                "Scale the features, for example with StandardScaler, or raise max_iter."
-            )
-            warnings.warn(compatible(ConvergenceWarning, message), stacklevel=4)
 
     def _solve(self, model: Model, lesson: Lesson) -> Solution:
         rows, codes, weights = lesson.labelled_rows()
