@@ -13,6 +13,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_equal
 
+import winnowkit
+
 ROOT = Path(__file__).parent.parent
 COUNTERS = ("n_seen_", "n_mistakes_", "n_updates_")
 
@@ -78,10 +80,10 @@ def assert_same(model, other, X):
     assert_equal(scores(model, X), scores(other, X))
 
 
-def assert_close(actual, expected):
+def assert_close(actual, expected, rounding=1e-9):
     """Equal to rounding."""
     assert np.shape(actual) == np.shape(expected)
-    assert_allclose(actual, expected, rtol=1e-9, atol=1e-9)
+    assert_allclose(actual, expected, rtol=rounding, atol=rounding)
 
 
 def state(model):
@@ -133,3 +135,14 @@ def run_python(*args, check=True, launcher=(), **environment):
     if check:
         assert result.returncode == 0, result.stdout + result.stderr
     return result
+
+
+def saved(model, **options):
+    """The bytes of the model's file."""
+    file = io.BytesIO()
+    model.save(file, **options)
+    return file.getvalue()
+
+
+def loaded(content):
+    return winnowkit.load(io.BytesIO(content))

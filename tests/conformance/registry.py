@@ -20,6 +20,7 @@ class Learner:
     multiclass: bool = True
     multilabel: bool = True
     named: bool = True  # Takes dicts and tokens.
+    rounding: float = 1e-9  # How far the order of the features may move a score.
     # What one unshuffled pass of fit needs in order to equal a stream, such as a numeric gamma.
     stream_params: dict = field(default_factory=dict)
 
@@ -68,6 +69,7 @@ LEARNERS = [
         multilabel=False,
     ),
     with_kernel(winnowkit.BudgetSVC, {"budget": 20}, multilabel=False),
+    Learner(winnowkit.SVC, online=False, multilabel=False, rounding=1e-6),
     with_kernel(winnowkit.NormaClassifier),
     with_kernel(winnowkit.NormaClassifier, {"nu": 0.5, "budget": 40, "fit_intercept": False}),
     with_kernel(winnowkit.NormaRegressor, **REGRESSOR),

@@ -143,6 +143,7 @@ def test_a_clone_has_the_parameters_and_none_of_the_learning(learner):
 
 
 @classifiers("max_iter")
+@pytest.mark.filterwarnings("ignore::winnowkit.ConvergenceWarning")
 def test_grid_search_over_a_pipeline(learner):
     X, y = learner.data(noise=0, rows=300)
     pipeline = make_pipeline(MaxAbsScaler(), learner())

@@ -99,7 +99,7 @@ def test_dicts_and_dense_agree_to_rounding(learner):
     X, y = learner.data()
     params = {"threshold": 6.5} if learner.takes("threshold") else {}  # Its default differs.
     dense, named = learner(**params).fit(X, y), learner(**params).fit(as_dicts(X), y)
-    assert_close(scores(named, as_dicts(X)), scores(dense, X))
+    assert_close(scores(named, as_dicts(X)), scores(dense, X), learner.rounding)
 
 
 @learners()

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from tests.conformance.registry import classifiers, learners
-from tests.support import as_dicts, assert_same, problem, score_one, scores, stream
+from tests.support import as_dicts, assert_same, loaded, problem, saved, score_one, scores, stream
+from winnowkit import Features, Limits, Perceptron
 
 
 @pytest.fixture(autouse=True)
@@ -95,3 +96,57 @@ def test_concurrent_writers_lose_nothing(learner):
         list(pool.map(write, range(4)))
     assert model.n_seen_ == 800
     assert model.n_features_in_ == len(set(model.feature_names_in_)) == 13 + 800
+
+
+@learners(online=True, named=True)
+def test_files_and_snapshots_hold_a_state_between_two_examples_whatever_the_writer_does(learner):
+    X, y = problem(5, rows=160)
+    rows = [row | {f"new{i}": 1.0, "size": 50.0 + i} for i, row in enumerate(as_dicts(X))]
+    y, probe = np.minimum(y, 1 + np.arange(160) // 30), rows[0]
+    options = {"features": Features()} | ({"probability": True} if learner.multiclass else {})
+    control, model = (stream(learner(**options), rows[:1], y[:1]) for _ in range(2))
+    states = {bits(score_one(control, probe))}
+
+    def steps(learn):
+        for start in range(0, 160, 40):
+            yield lambda m: learn(m, rows[start : start + 40], y[start : start + 40])  # noqa: B023
+            yield lambda m: m.set_params(limits=Limits(max_classes=99 + start))  # noqa: B023
+            if hasattr(model, "prune"):
+                yield lambda m: m.prune(20)
+            if start == 80:
+                yield lambda m: m.fit(rows[:40], y[:40])
+
+    def one_by_one(model, rows, labels):
+        for x, label in zip(rows, labels, strict=True):
+            states.add(bits(score_one(stream(model, [x], [label]), probe)))
+
+    for step in steps(one_by_one):
+        step(control)
+        states.add(bits(score_one(control, probe)))
+
+    def write():
+        for step in steps(learner.cls.partial_fit):
+            step(model)
+            assert states.issuperset(read())
+
+    def read():
+        return [
+            bits(scores(m, [probe])[0]) for m in (model, model.snapshot(), loaded(saved(model)))
+        ]
+
+    assert set().union(*read_during(write, read)) <= states
+    assert_same(model, control, rows)
+
+
+def test_a_parameter_that_is_set_during_fit_applies_afterwards():
+    X, y = problem()
+    model = Perceptron().fit(X, y)
+
+    class Interruption(dict):
+        def items(self):
+            stream(model.set_params(learning_rate=5.0), X[:1], y[:1])
+            return super().items()
+
+    model.fit([Interruption(a=1.0), {"a": -1.0}], [1, 0])
+    model.learn_one({"b": 1.0}, int(not model.predict_one({"b": 1.0})))
+    assert abs(model.coef_[0, 1]) == 5

@@ -1,0 +1,60 @@
+"""Writes the model files of this release's format: ``python -m tests.models.make``.
+
+Every later release must open them, so a file that exists is never written again.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+import winnowkit
+from tests.support import as_dicts, as_sets, multilabel_problem, problem, scores
+from winnowkit import Features
+from winnowkit._learner import STATE_VERSION
+from winnowkit._registry import LEARNERS
+
+WORDS = ["win a Prize", "call me later", "会议 at noon"]
+
+
+def cases():
+    """(name, model, examples to score)"""
+    X, y = problem(rows=30, width=5)
+    queries = problem(rows=4, width=5, seed=1)[0].round(2)
+    for name, kind in LEARNERS.items():
+        yield name, kind().fit(X, y), queries.tolist()
+
+    records = [
+        row | {"city": "AB"[i % 2], "note": WORDS[y[i]], "age": 20 + i if i % 5 else None}
+        for i, row in enumerate(as_dicts(X.round(2)))
+    ]
+    for name, features in [
+        ("features", Features(text=["note"], ngrams=2)),
+        ("hashing", Features(text=["note"], hash_bits=5)),
+    ]:
+        model = winnowkit.AveragedPerceptron(features=features).partial_fit(records, y)
+        yield name, model, records[:4]
+
+    labels = np.array(["b", "c", "a"])[y]
+    wide = [{f"{i}:{j}": 1.0 for j in range(10)} | {"class": str(y[i])} for i in range(30)]
+    tagged, tags = multilabel_problem(rows=30)
+    yield "probability", winnowkit.BalancedWinnow(probability=True).fit(X, labels), queries.tolist()
+    yield "snapshot", winnowkit.AveragedPerceptron().fit(X, y).snapshot(), queries.tolist()
+    yield "compressed", winnowkit.SVC().fit(X, y).compress(5), queries.tolist()
+    yield "sparse", winnowkit.NormaClassifier().partial_fit(wide, y), wide[:4]
+    yield "multilabel", winnowkit.Perceptron().fit(tagged, as_sets(tags)), tagged[:2].tolist()
+
+
+def main():
+    folder = Path(__file__).parent / f"v{STATE_VERSION}"
+    folder.mkdir(exist_ok=True)
+    for name, model, examples in cases():
+        path = folder / f"{name}.npz"
+        if not path.exists():
+            model.save(path)
+            expected = {"examples": examples, "scores": scores(model, examples).tolist()}
+            path.with_suffix(".json").write_text(json.dumps(expected) + "\n")
+
+
+if __name__ == "__main__":
+    main()
