@@ -13,7 +13,7 @@ from scipy import sparse
 
 from tests.conformance.registry import learners
 from tests.support import as_dicts, assert_close, problem, refused, score_one, scores, stream
-from winnowkit import Perceptron
+from winnowkit import SVC, Perceptron
 
 
 def weights_after(x):
@@ -75,7 +75,8 @@ def test_key_order_changes_only_rounding(learner):
     backwards = [dict(reversed(row.items())) for row in rows]
     before = copy.deepcopy(rows)
     model = learner().fit(rows, y)
-    assert_close(scores(learner().fit(backwards, y), rows), scores(model, backwards))
+    found = scores(learner().fit(backwards, y), rows)
+    assert_close(found, scores(model, backwards), learner.rounding)
     assert rows == before
 
 
@@ -83,8 +84,9 @@ def test_key_order_changes_only_rounding(learner):
 def test_an_unseen_name_scores_as_a_feature_in_its_initial_state(learner):
     X, y = learner.data()
     rows = as_dicts(X)
-    unaware = learner().fit(rows, y)
-    aware = learner().fit([row | {"late": 0.0} for row in rows], y)
+    params = {"gamma": 0.1} if learner.cls is SVC else {}  # Its default depends on the width.
+    unaware = learner(**params).fit(rows, y)
+    aware = learner(**params).fit([row | {"late": 0.0} for row in rows], y)
     x = rows[0] | {"late": 1.5}
     assert_close(score_one(unaware, x), score_one(aware, x))
 
