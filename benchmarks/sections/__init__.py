@@ -18,6 +18,7 @@ SECTIONS = (
     "frontier",
     "published",
     "endurance",
+    "integrations",
     "serving",
     "files",
 )

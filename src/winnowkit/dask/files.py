@@ -1,0 +1,78 @@
+"""Reading one whole data file on a worker."""
+
+import copy
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from winnowkit.io.files import FileError, read_pieces
+from winnowkit.io.formats import format_of
+from winnowkit.io.svmlight import read_svmlight
+from winnowkit.io.tables.block import Block
+from winnowkit.io.tables.delimited import Delimited
+from winnowkit.io.tables.header import Expected
+from winnowkit.io.tables.json_lines import read_json_lines
+from winnowkit.io.tables.layout import Layout, find_column
+from winnowkit.io.tables.lines import Lines
+from winnowkit.io.tables.numbers import Numbers
+from winnowkit.io.tables.parquet import read_parquet
+from winnowkit.io.tables.table import Table
+
+
+def read_svmlight_file(file: Any) -> tuple[Any, Any]:
+    with read_pieces(file) as (name, pieces):
+        if format_of(name, next(pieces, b""), is_svmlight=True) != "svmlight":
+            raise FileError(name, None, "this is a table, so y must name its label column")
+    X, y = read_svmlight(file)
+    # Labels that are not whole numbers are left for the learner to refuse.
+    is_whole = (y == np.rint(y)) & (np.abs(y) <= 2**53)
+    return X, y.astype(np.int64) if is_whole.all() else y
+
+
+def layout_of(file: Any, label: str) -> Layout:
+    """One file decides what the columns hold, so that every shard reads them alike."""
+    with _opened(file, Expected([label])) as (blocks, _):
+        for block in blocks:
+            column = find_column(block.file, block.columns, label)
+            return Layout.of(block, column, {}, regression=False)
+    raise FileError(str(file), None, "there are no data rows")
+
+
+def read_table_file(file: Any, layout: Layout) -> tuple[Any, Any]:
+    layout, parts = copy.deepcopy(layout), []
+    with _opened(file, layout.expected()) as (blocks, numbers):
+        for block in blocks:
+            block = layout.align(block, None)
+            layout.extend(block)
+            layout.check_columns(block)
+            parts.append(layout.read(block, numbers, labelled=True, sort=True))
+    if not parts:
+        return [], []
+    tables: list[Any] = [X for X, _ in parts]
+    y = np.concatenate([np.asarray(y) for _, y in parts])
+    if not isinstance(tables[0], Table):
+        return np.concatenate(tables), y
+    if all(table.names == tables[0].names for table in tables):
+        return Table(tables[0].names, np.concatenate([table.cells for table in tables])), y
+    return [record for table in tables for record in table.records(table.names)], y
+
+
+@contextmanager
+def _opened(file: Any, expected: Expected) -> Iterator[tuple[Iterator[Block], Numbers]]:
+    with read_pieces(file) as (name, pieces):
+        head = next(pieces, b"")
+        form = format_of(name, head)
+        if form == "svmlight":
+            raise FileError(name, None, "svmlight has no named columns, so y must be None")
+        if form == "parquet":
+            yield read_parquet(name), Numbers(None)
+            return
+        lines = Lines(name, chain([head], pieces), "utf-8")
+        if form == "jsonl":
+            yield read_json_lines(lines), Numbers(None)
+        else:
+            table = Delimited(lines, expected)
+            yield iter(table), Numbers(None, point_is_usual=table.dialect.separator != ";")

@@ -1,0 +1,109 @@
+"""What the workers run. Each task is a pure function, so Dask can redo any that it loses.
+
+Models travel as saved states. That of a shard with no rows is None.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from winnowkit import _parameters
+from winnowkit._core import Lesson
+from winnowkit._inputs import as_table, as_weights, count_rows
+from winnowkit._types import State
+from winnowkit.dask.shards import Shard
+from winnowkit.linear._base import LinearClassifier
+from winnowkit.linear.merging import state_of
+from winnowkit.linear.mixing import mix, with_weights
+
+TALLIED = ("n_seen", "n_mistakes", "n_updates", "n_skipped")
+
+
+def sparse_width(shard: Shard, number: int) -> int:
+    return shard.sparse_width
+
+
+def survey(shard: Shard, number: int, learner: LinearClassifier, width: int) -> State | None:
+    """A model that has learned nothing but the shard's names, labels and scales."""
+    opened = _open(shard.widened(width), learner, None, None)
+    if opened is None:
+        return None
+    local, lesson = opened
+    return {**state_of(local), "n_seen": lesson.n_rows}
+
+
+def run_pass(
+    shard: Shard,
+    number: int,
+    learner: LinearClassifier,
+    width: int,
+    start: State,
+    seeds: tuple[int, int] | None,
+) -> State | None:
+    """The model after one pass, with counters for that pass alone."""
+    seed = None if seeds is None else _parameters.seed(np.random.default_rng([*seeds, number]))
+    opened = _open(shard.widened(width), learner, start, seed)
+    if opened is None:
+        return None
+    local, lesson = opened
+    lesson.run_pass()
+    state = state_of(local)
+    return state | {name: state[name] - start[name] for name in TALLIED}
+
+
+def _open(
+    shard: Shard, learner: LinearClassifier, start: State | None, seed: int | None
+) -> tuple[LinearClassifier, Lesson] | None:
+    local, table = learner._untrained(), as_table(shard.X)
+    n_rows = count_rows(table)
+    if n_rows == 0:
+        return None
+    y = local._as_answers(shard.y, None)
+    model = local._new_model(y, batch=True) if start is None else local._restored_model(start)
+    lesson = Lesson(model, table, y, n_rows, as_weights(shard.sample_weight, n_rows), for_fit=True)
+    if lesson.n_rows == 0:
+        return None
+    lesson.open_for_fit(False, seed)
+    local._model = model
+    return local, lesson
+
+
+def combine(
+    learner: LinearClassifier, start: State | None, is_last: bool, *parts: State | None
+) -> State | None:
+    """Mix shards' models, or earlier mixtures of them, by their numbers of rows.
+
+    Each weight is averaged over only the shards that moved it. Otherwise what one shard learned
+    about a rare word would be divided by the number of shards.
+    """
+    states = [state for state in parts if state is not None]
+    if not states:
+        return None
+    mixed = mix(learner, states, [state["n_seen"] for state in states])
+    if start is None:
+        return mixed
+    totals, movers = np.zeros((2, *start["weights"].shape))
+    for state in states:
+        rows = state.get("movers")
+        if rows is None:
+            rows = (state["weights"] != start["weights"]) * state["n_seen"]
+        totals += rows * state["weights"]
+        movers += rows
+    weights = np.divide(totals, movers, out=start["weights"].copy(), where=movers > 0)
+    mixed = with_weights(mixed, weights) | {"movers": movers}
+    if is_last:
+        del mixed["movers"]
+        mixed |= _faded(mixed)
+    return mixed
+
+
+def _faded(state: State) -> State:
+    """The same average, counting half as much against what comes next.
+
+    Mixing learns less in a round than one machine does in a pass, so early rounds are worth less.
+    """
+    return {name: state[name] / 2 for name in ("lags", "total_age_weight") if name in state}
+
+
+def tally(state: State | None) -> dict[str, Any]:
+    return {name: 0 if state is None else state[name] for name in TALLIED}
