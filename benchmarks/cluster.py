@@ -13,7 +13,7 @@ from distributed import Client, LocalCluster, SchedulerPlugin
 def local_client(n_workers: int) -> Iterator[Client]:
     with (
         LocalCluster(
-            n_workers,
+            n_workers=n_workers,
             threads_per_worker=1,
             memory_limit=None,
             silence_logs="CRITICAL",

@@ -27,7 +27,11 @@ NAMES = np.array(["pear", "apple", "fig"])
 def client():
     with (
         distributed.LocalCluster(
-            2, threads_per_worker=1, processes=True, host="127.0.0.1", dashboard_address=None
+            n_workers=2,
+            threads_per_worker=1,
+            processes=True,
+            host="127.0.0.1",
+            dashboard_address=None,
         ) as cluster,
         distributed.Client(cluster) as client,
     ):

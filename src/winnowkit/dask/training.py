@@ -55,9 +55,11 @@ def fit(
     >>> from winnowkit import AveragedPerceptron
     >>> from winnowkit.datasets import make_separable
     >>> X, y = make_separable(4000, 20)
-    >>> with LocalCluster(2, processes=True, host="127.0.0.1", dashboard_address=None) as cluster:
-    ...     with Client(cluster):
-    ...         model = fit(AveragedPerceptron(), da.from_array(X, chunks=1000), y)
+    >>> cluster = LocalCluster(
+    ...     n_workers=2, processes=True, host="127.0.0.1", dashboard_address=None
+    ... )
+    >>> with cluster, Client(cluster):
+    ...     model = fit(AveragedPerceptron(), da.from_array(X, chunks=1000), y)
     >>> model.score(X, y) > 0.99
     True
     """
