@@ -14,7 +14,7 @@ cnp.import_array()
 
 cdef enum:  # for rows that have to be converted
     VALUES_IN_CACHE = 2048
-    FEWEST_ROWS = 16
+    FEWEST_ROWS = 32
 
 
 cdef cnp.ndarray as_numbers(array):

@@ -1,0 +1,126 @@
+# Checks of a user's values, and conversions between forms of row.
+
+ctypedef fused element:
+    double
+    float
+    int64_t
+    int32_t
+    uint8_t
+
+ctypedef fused index:
+    uint32_t
+    uint64_t
+
+
+cdef bint all_finite(const double* values, Py_ssize_t size) noexcept nogil:
+    cdef Py_ssize_t j
+    cdef int64_t n_bad = 0
+    for j in range(size):
+        n_bad += values[j] * 0 != 0
+    return n_bad == 0
+
+
+cdef void binarize(const Row* row, double level, double* out) noexcept nogil:
+    cdef const double* x = row.values
+    cdef Py_ssize_t j = 0, size = row.size
+    while j + LANES <= size:
+        vec_store(out + j, _vec_binarized(vec_load(x + j), level))
+        j += LANES
+    for j in range(j, size):
+        out[j] = _binarized(x[j], level)
+
+
+cdef Py_ssize_t drop_zeros(const Row* row, double* values, int* indices) noexcept nogil:
+    """Write a dense row in sparse form, and return its size."""
+    cdef const double* x = row.values
+    cdef Py_ssize_t j = 0, count = 0, size = row.size
+    while j + LANES <= size:
+        count += vec_pack_nonzero(vec_load(x + j), j, values + count, indices + count)
+        j += LANES
+    for j in range(j, size):
+        values[count] = x[j]
+        indices[count] = j
+        count += x[j] != 0
+    return count
+
+
+cdef Py_ssize_t used_columns(
+    const Row* first, Py_ssize_t n_rows, double* scratch, int* columns
+) noexcept nogil:
+    """List the columns of a C-ordered matrix that are not all zero, and return their number."""
+    cdef Py_ssize_t i, j = 0, count = 0, size = first.size
+    cdef vec total
+    while j + LANES <= size:
+        total = vec_splat(0)
+        for i in range(n_rows):
+            total = vec_add(total, vec_abs(vec_load(first.values + i * size + j)))
+        count += vec_pack_nonzero(total, j, scratch, columns + count)
+        j += LANES
+    for j in range(j, size):
+        columns[count] = j
+        count += 1
+    return count
+
+
+cdef inline double _widened(element cell, bint truth) noexcept nogil:
+    return <int32_t>(cell != 0) if truth else <double>cell
+
+
+cdef inline void _widen(
+    const element* data, const Strided* source, double* out, bint truth
+) noexcept nogil:
+    cdef Py_ssize_t i, j, n_rows = source.n_rows, n_columns = source.n_columns
+    cdef Py_ssize_t row_step = source.row_stride // <Py_ssize_t>sizeof(element)
+    cdef Py_ssize_t column_step = source.column_stride // <Py_ssize_t>sizeof(element)
+    if column_step == 1 and (n_rows == 1 or row_step == n_columns):
+        for j in range(n_rows * n_columns):
+            out[j] = _widened(data[j], truth)
+    elif row_step == 1 and n_rows > 1:
+        for j in range(n_columns):
+            prefetch(data + j * column_step + 2 * n_rows)
+            prefetch(data + j * column_step + 2 * n_rows + n_rows // 2)
+            for i in range(n_rows):
+                out[i * n_columns + j] = _widened(data[j * column_step + i], truth)
+    else:
+        for i in range(n_rows):
+            for j in range(n_columns):
+                out[i * n_columns + j] = _widened(data[i * row_step + j * column_step], truth)
+
+
+cdef void widen(const Strided* source, double* out) noexcept nogil:
+    """Copy a matrix to C-ordered float64."""
+    if source.element == Element.FLOAT32:
+        _widen(<const float*>source.data, source, out, False)
+    elif source.element == Element.FLOAT64:
+        _widen(<const double*>source.data, source, out, False)
+    elif source.element == Element.INT64:
+        _widen(<const int64_t*>source.data, source, out, False)
+    elif source.element == Element.INT32:
+        _widen(<const int32_t*>source.data, source, out, False)
+    elif source.element == Element.UINT8:
+        _widen(<const uint8_t*>source.data, source, out, False)
+    else:
+        _widen(<const uint8_t*>source.data, source, out, True)
+
+
+cdef inline IndexSurvey _survey(
+    const index* indices, Py_ssize_t size, Py_ssize_t width
+) noexcept nogil:
+    # Read as unsigned, a negative index is a huge one.
+    cdef index largest = indices[0]
+    cdef index n_descents = 0
+    cdef Py_ssize_t j
+    for j in range(1, size):
+        largest = max(largest, indices[j])
+        n_descents += indices[j] <= indices[j - 1]
+    return IndexSurvey(largest < <uint64_t>width, n_descents)
+
+
+cdef IndexSurvey survey(
+    const void* indices, bint wide, Py_ssize_t size, Py_ssize_t width
+) noexcept nogil:
+    if size == 0:
+        return IndexSurvey(True, 0)
+    if wide:
+        return _survey(<const uint64_t*>indices, size, width)
+    return _survey(<const uint32_t*>indices, size, width)

@@ -1,0 +1,169 @@
+# Dot products of a row with one unit's weights.
+
+cdef enum:
+    CHAINS = 4  # independent sums, to hide the latency of an addition
+    AHEAD = 2048  # bytes to prefetch at, in rows that follow each other
+
+ctypedef fused value:
+    double
+    float
+
+
+cdef inline double _weight(const Weights* weights, Py_ssize_t j, bint averaged) noexcept nogil:
+    cdef double latest = (<const double*>weights.latest)[j]
+    return latest - (<const double*>weights.lag)[j] * weights.lag_scale if averaged else latest
+
+
+cdef inline vec _weights(const Weights* weights, Py_ssize_t j, bint averaged) noexcept nogil:
+    cdef vec latest = vec_load(<const real*>weights.latest + j)
+    if not averaged:
+        return latest
+    return vec_averaged(
+        latest, vec_load(<const real*>weights.lag + j), vec_splat(weights.lag_scale)
+    )
+
+
+cdef struct Wanted:
+    # The flags are constant wherever they are used, so the compiler removes the branches on them.
+    bint averaged, everything, binarized
+    double level
+    Py_ssize_t ahead  # bytes to prefetch at
+
+
+cdef struct VectorDots:
+    vec served, latest, squared_norm
+
+
+cdef inline vec _vec_binarized(vec x, double level) noexcept nogil:
+    """1 above the level and 0 elsewhere, but NaN for a value that is not finite."""
+    return vec_fma(x, vec_splat(0), vec_where_above(x, vec_splat(level), vec_splat(1)))
+
+
+cdef inline double _binarized(double x, double level) noexcept nogil:
+    return x * 0 + choose(x > level, 1, 0)
+
+
+cdef inline void _add_vector(
+    VectorDots* sums, const Weights* weights, const value* row, Py_ssize_t j, Wanted wanted
+) noexcept nogil:
+    cdef vec x
+    if value is float:
+        x = vec_load_floats(row + j)
+    else:
+        x = vec_load(<const real*>row + j)
+    if wanted.binarized:
+        x = _vec_binarized(x, wanted.level)
+    sums.served = vec_fma(_weights(weights, j, wanted.averaged), x, sums.served)
+    if wanted.everything:
+        sums.latest = vec_fma(_weights(weights, j, False), x, sums.latest)
+        sums.squared_norm = vec_fma(x, x, sums.squared_norm)
+
+
+cdef inline void _add_value(
+    Dots* sums, const Weights* weights, double x, Py_ssize_t j, Wanted wanted
+) noexcept nogil:
+    if wanted.binarized:
+        x = _binarized(x, wanted.level)
+    sums.served += _weight(weights, j, wanted.averaged) * x
+    if wanted.everything:
+        sums.latest += _weight(weights, j, False) * x
+        sums.squared_norm += x * x
+
+
+cdef inline double _total(vec a, vec b, vec c, vec d) noexcept nogil:
+    return vec_sum(vec_add(vec_add(a, b), vec_add(c, d)))
+
+
+cdef inline Dots _dense_dots(
+    const Weights* weights, const value* x, Py_ssize_t size, Wanted wanted
+) noexcept nogil:
+    cdef VectorDots s[CHAINS]
+    cdef Dots rest = Dots(0, 0, 0)
+    cdef Py_ssize_t c, j = 0
+    for c in range(CHAINS):
+        s[c].served = s[c].latest = s[c].squared_norm = vec_splat(0)
+    while j + CHAINS * LANES <= size:
+        for c in range(CHAINS):
+            if c * LANES * sizeof(value) % 64 == 0:
+                prefetch(<const char*>(x + j) + wanted.ahead)
+            _add_vector(&s[c], weights, x, j, wanted)
+            j += LANES
+    for c in range(CHAINS - 1):
+        if j + LANES <= size:
+            _add_vector(&s[c], weights, x, j, wanted)
+            j += LANES
+    for c in range(LANES - 1):
+        if j + c >= size:
+            break
+        _add_value(&rest, weights, x[j + c], j + c, wanted)
+    rest.served += _total(s[0].served, s[1].served, s[2].served, s[3].served)
+    if wanted.everything:
+        rest.latest += _total(s[0].latest, s[1].latest, s[2].latest, s[3].latest)
+        rest.squared_norm += _total(
+            s[0].squared_norm, s[1].squared_norm, s[2].squared_norm, s[3].squared_norm
+        )
+    return rest
+
+
+cdef inline Dots _sparse_dots(
+    const Weights* weights, const value* x, const int* indices, Py_ssize_t size, Wanted wanted
+) noexcept nogil:
+    cdef Dots even = Dots(0, 0, 0), odd = even
+    cdef Py_ssize_t j = 0
+    while j + 2 <= size:
+        prefetch(<const char*>(x + j) + wanted.ahead)
+        _add_value(&even, weights, x[j], indices[j], wanted)
+        _add_value(&odd, weights, x[j + 1], indices[j + 1], wanted)
+        j += 2
+    if j < size:
+        _add_value(&even, weights, x[j], indices[j], wanted)
+    return Dots(
+        even.served + odd.served, even.latest + odd.latest, even.squared_norm + odd.squared_norm
+    )
+
+
+cdef inline Dots _row_dots(const Weights* weights, const RawRow* row, Wanted wanted) noexcept nogil:
+    if row.indices == NULL:
+        if row.single:
+            return _dense_dots(weights, <const float*>row.values, row.size, wanted)
+        return _dense_dots(weights, <const double*>row.values, row.size, wanted)
+    if row.single:
+        return _sparse_dots(weights, <const float*>row.values, row.indices, row.size, wanted)
+    return _sparse_dots(weights, <const double*>row.values, row.indices, row.size, wanted)
+
+
+cdef void dots(
+    const Weights* weights, const RawRow* rows, Py_ssize_t n_rows, double* out
+) noexcept nogil:
+    cdef Py_ssize_t i
+    if weights.lag == NULL:
+        for i in range(n_rows):
+            out[i] = _row_dots(weights, rows + i, Wanted(False, False, False, 0, AHEAD)).served
+    else:
+        for i in range(n_rows):
+            out[i] = _row_dots(weights, rows + i, Wanted(True, False, False, 0, AHEAD)).served
+
+
+cdef void active_dots(
+    const Weights* weights, const RawRow* rows, Py_ssize_t n_rows, double level, double* out
+) noexcept nogil:
+    """`dots` of the binarized rows."""
+    cdef Wanted wanted = Wanted(False, False, True, level, AHEAD if n_rows > 1 else 0)
+    cdef Py_ssize_t i
+    for i in range(n_rows):
+        out[i] = _row_dots(weights, rows + i, wanted).served
+
+
+cdef void measure(
+    const Weights* weights, const RawRow* row, bint in_order, Dots* out
+) noexcept nogil:
+    """All that a learner asks of a row, in one reading of it."""
+    if weights.lag == NULL:
+        out[0] = _row_dots(weights, row, Wanted(False, True, False, 0, AHEAD * in_order))
+    else:
+        out[0] = _row_dots(weights, row, Wanted(True, True, False, 0, AHEAD * in_order))
+
+
+cdef double squared_norm(const double* values, Py_ssize_t size) noexcept nogil:
+    cdef Weights same = Weights(values, NULL, 0)
+    return _dense_dots(&same, values, size, Wanted(False, False, False, 0, 0)).served
