@@ -81,10 +81,17 @@ cdef class _FiniteCheck(Job):
         )
         for i in range(start, self.position):
             self.batch.read(i, &row, self.storage)
-            if not row_loops.all_finite(row.values, row.size):
+            if not row_loops.all_finite(row.values, row.size) and self._is_bad(&row):
                 with gil:
                     self.batch.check_row(i)
         return self.position < self.batch.n_rows
+
+    cdef bint _is_bad(self, const Row* row) noexcept nogil:
+        cdef Py_ssize_t j
+        for j in range(row.size):
+            if isinf(row.values[j]):
+                return True
+        return not self.batch.allows_missing
 
 
 cdef int check_values(const Row* row, list column_names, bint allows_missing) except -1:

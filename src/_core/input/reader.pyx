@@ -216,7 +216,8 @@ cdef class Reader:
                     count += 1
                     continue
                 name, value = as_name(<object>key), <object>item
-                may_repeat |= isinstance(value, str)  # {"a": "b", "a=b": 1} has one feature twice
+                # {"a": "b", "a=b": 1} has one feature twice.
+                may_repeat |= isinstance(value, str) and len(x) > 1
                 count = self._read_field(name, value, count, n_left)
                 values, indices = <double*>self.storage.values.data, <int*>self.storage.indices.data
         return self._finish_named(count, may_repeat, row)
@@ -255,7 +256,10 @@ cdef class Reader:
         cdef int* found = self.text_storage.indices.ints(size)
         cdef Row distinct = Row(self.text_storage.values.doubles(size), found, size, False)
         for j in range(size):
-            found[j] = self._category_index(field, tokens[j])
+            # The first word takes the long way, which also checks the field.
+            found[j] = self.schema.vocabulary.find_category(field, tokens[j]) if j else UNKNOWN
+            if not 0 <= found[j] < self.known.n_features:
+                found[j] = self._category_index(field, tokens[j])
         self.text_storage.merge_repeats(&distinct)
         cdef double* values = self.storage.values.doubles(count + distinct.size + room)
         cdef int* indices = self.storage.indices.ints(count + distinct.size + room)

@@ -19,7 +19,7 @@ cdef class Scaling:
 
     cdef int apply(self, Row* row, RowStorage storage) except -1 nogil
     cdef tuple as_arrays(self, Py_ssize_t width)
-    cdef double _scaled(self, Py_ssize_t feature, double value) noexcept nogil
+    cdef void write(self, Row* row, double* values, int* indices) noexcept nogil
 
 
 @cython.final

@@ -6,10 +6,13 @@ cimport cython
 from libc.math cimport copysign, fabs, isnan, log
 from libc.string cimport memcpy
 
-from winnowkit._core.input.row cimport feature_at
+from winnowkit._core.input.batch cimport Selection, selected
+from winnowkit._core.input.row cimport RawRow, feature_at
 from winnowkit._core.memory cimport copy_to_array, copy_to_buffer
 
 cdef object FIELD_SCALE = np.dtype([("shift", float), ("factor", float), ("place", np.intp)])
+cdef FieldScale UNKNOWN = FieldScale(0, 0, -1)
+cdef Py_ssize_t VALUES_IN_CACHE = 2048
 
 
 @cython.final
@@ -35,40 +38,45 @@ cdef class Scaling:
         fields[:self.width] = copy_to_array(self.fields.data, (self.width,), FIELD_SCALE)[:width]
         return fields["shift"], fields["factor"]
 
-    cdef double _scaled(self, Py_ssize_t feature, double value) noexcept nogil:
-        cdef const FieldScale* field = <FieldScale*>self.fields.data + feature
-        if isnan(value):
-            return 0
-        if feature < self.width and field.factor:
-            return (value - field.shift) * field.factor
-        if fabs(value) <= 1 or self.only_drops_missing:
-            return value
-        return copysign(1 + log(fabs(value)), value)
-
     cdef int apply(self, Row* row, RowStorage storage) except -1 nogil:
         """For a row with no repeated index."""
-        cdef Py_ssize_t j, feature, place, count = self.n_centred
-        cdef double* values = storage.scaled_values.doubles(count + row.size)
+        cdef Py_ssize_t room = self.n_centred + row.size
+        self.write(row, storage.scaled_values.doubles(room), storage.scaled_indices.ints(room))
+        return 0
+
+    cdef void write(self, Row* row, double* values, int* indices) noexcept nogil:
+        """Like `apply`, given room for the row and for the centred fields."""
+        cdef const FieldScale* fields = <FieldScale*>self.fields.data
         cdef const int* centred = <int*>self.centred_indices.data
-        if row.indices == NULL and (count == 0 or centred[count - 1] < row.size):
-            for j in range(row.size):
-                values[j] = self._scaled(j, row.values[j])
-            row.values = values
-            return 0
+        cdef const FieldScale* field
+        cdef Row given = row[0]
+        cdef Py_ssize_t j, feature, place, count = self.n_centred, width = self.width
+        cdef bint squashes = not self.only_drops_missing
+        row.values = values
+        if given.indices == NULL and (count == 0 or centred[count - 1] < given.size):
+            for j in range(given.size):
+                field = fields + j if j < width else &UNKNOWN
+                values[j] = _scaled(field, given.values[j], squashes)
+            return
 
         # An absent field is zero, which centring moves.
-        cdef int* indices = storage.scaled_indices.ints(count + row.size)
         memcpy(values, self.centred_zeros.data, count * sizeof(double))
         memcpy(indices, centred, count * sizeof(int))
-        for j in range(row.size):
-            feature = feature_at(row, j)
-            place = (<FieldScale*>self.fields.data)[feature].place if feature < self.width else -1
-            if place < 0:
-                place = count
-                count += 1
-            values[place], indices[place] = self._scaled(feature, row.values[j]), feature
-        row.values, row.indices, row.size = values, indices, count
+        for j in range(given.size):
+            feature = feature_at(&given, j)
+            field = fields + feature if feature < width else &UNKNOWN
+            place = count if field.place < 0 else field.place
+            count += field.place < 0
+            values[place], indices[place] = _scaled(field, given.values[j], squashes), feature
+        row.indices, row.size = indices, count
+
+
+cdef inline double _scaled(const FieldScale* field, double value, bint squashes) noexcept nogil:
+    if isnan(value):
         return 0
+    if field.factor == 0:
+        return copysign(1 + log(fabs(value)), value) if squashes and fabs(value) > 1 else value
+    return (value - field.shift) * field.factor
 
 
 @cython.final
@@ -83,6 +91,28 @@ cdef class ScaledBatch(Batch):
     cdef int read(self, Py_ssize_t i, Row* row, RowStorage storage) except -1 nogil:
         self.raw.read_distinct(i, row, storage)
         return self.scaling.apply(row, storage)
+
+    cdef Py_ssize_t read_raw(self, Selection rows, RawRow* out, RowStorage storage) except -1 nogil:
+        cdef Py_ssize_t k, used = 0, capacity = 0
+        cdef Row row
+        for k in range(rows.count):
+            self.raw.read_distinct(selected(rows, k), &row, storage)
+            if k == 0:
+                capacity = max(self.scaling.n_centred + row.size, VALUES_IN_CACHE)
+                storage.scaled_values.doubles(capacity)
+                storage.scaled_indices.ints(capacity)
+            elif used + self.scaling.n_centred + row.size > capacity:
+                return k
+            self.scaling.write(
+                &row, <double*>storage.scaled_values.data + used,
+                <int*>storage.scaled_indices.data + used,
+            )
+            out[k] = RawRow(row.values, row.indices, row.size, False)
+            used += row.size
+        return rows.count
+
+    cdef int check_finite(self) except -1:
+        return self.raw.check_finite()
 
     cdef Batch for_random_access(self):
         return ScaledBatch(self.raw.for_random_access(), self.scaling)

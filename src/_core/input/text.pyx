@@ -12,7 +12,7 @@ cdef extern from "Python.h":
     bint PyUnicode_IS_ASCII(object text)
 
 
-cdef enum Class:
+cdef enum:  # the classes of character
     GAP
     LETTER  # or digit
     MARK  # belongs to the character before it
@@ -31,12 +31,16 @@ cdef inline bint _is_unspaced(unsigned int code) noexcept:
     )
 
 
-cdef inline Class _classify(Py_UCS4 character) except *:
+cdef inline int _classify(Py_UCS4 character) except -1:
     cdef unsigned int code = character
     if code < 128:
-        return LETTER if (code | 32) - 97 < 26 or code - 48 < 10 else GAP
+        return LETTER * (((code | 32) - 97 < 26) | (code - 48 < 10))
+    return _classify_beyond_ascii(character)
+
+
+cdef int _classify_beyond_ascii(Py_UCS4 character) except -1:
     if character.isalnum():
-        return UNSPACED if _is_unspaced(code) else LETTER
+        return UNSPACED if _is_unspaced(character) else LETTER
     return MARK if unicodedata.category(character)[0] == "M" else GAP
 
 
@@ -49,7 +53,7 @@ cpdef list tokenize(str text, int longest_ngram):
     cdef void* data = PyUnicode_DATA(text)
     cdef int kind = PyUnicode_KIND(text)
     cdef Py_ssize_t i, start = 0, length = len(text), pair_start = -1
-    cdef Class found, inside = GAP
+    cdef int found, inside = GAP
     cdef list words = [], pairs = []
     for i in range(length + 1):
         found = _classify(PyUnicode_READ(kind, data, i)) if i < length else GAP

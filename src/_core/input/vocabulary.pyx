@@ -7,21 +7,35 @@ its two halves, so that a category is found without building its name.
 
 cimport cython
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
-from cpython.unicode cimport PyUnicode_Tailmatch
+from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_READ
+from libc.string cimport memcmp
 
 cdef enum:
     SLOTS_PER_ENTRY = 4  # at least; a collision costs a mispredicted branch
     FEWEST_SLOTS = 1024
 
 
+cdef inline bint _holds(str text, Py_ssize_t start, str part) noexcept:
+    cdef int kind = PyUnicode_KIND(text), part_kind = PyUnicode_KIND(part)
+    cdef void* data = PyUnicode_DATA(text)
+    cdef void* part_data = PyUnicode_DATA(part)
+    cdef Py_ssize_t i, length = PyUnicode_GET_LENGTH(part)
+    if kind == part_kind:
+        return memcmp(<char*>data + start * kind, part_data, length * kind) == 0
+    for i in range(length):
+        if PyUnicode_READ(kind, data, start + i) != PyUnicode_READ(part_kind, part_data, i):
+            return False
+    return True
+
+
 cdef inline bint _names_category(name, str field, str value) except -1:
-    cdef Py_ssize_t split = len(field), length = split + 1 + len(value)
+    cdef Py_ssize_t split = len(field)
     return (
         type(name) is str
-        and len(<str>name) == length
+        and len(<str>name) == split + 1 + len(value)
         and (<str>name)[split] == "="
-        and PyUnicode_Tailmatch(name, field, 0, length, -1)
-        and PyUnicode_Tailmatch(name, value, 0, length, 1)
+        and _holds(<str>name, 0, field)
+        and _holds(<str>name, split + 1, value)
     )
 
 
