@@ -5,11 +5,12 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib.figure import Figure
 
 from tests.cli.samples import blobs
 from tests.support import assert_close
 from winnowkit import SVC, AveragedPerceptron, Features, NormaRegressor, Perceptron, plot
+
+Figure = pytest.importorskip("matplotlib.figure").Figure
 
 
 @pytest.fixture

@@ -244,6 +244,7 @@ def test_a_pipe_is_answered_line_by_line(shell):
 
 
 def test_each_command_draws(shell):
+    pytest.importorskip("matplotlib")
     shell.write("a.csv", as_table(*blobs(60)))
     shell("train a.csv --model m --plot curve.svg")
     shell("predict a.csv --model m --plot boundary.svg")

@@ -5,7 +5,6 @@ import gzip
 import re
 from pathlib import Path
 
-import duckdb
 import pytest
 
 import winnowkit
@@ -86,6 +85,7 @@ def test_however_the_file_is_cut(shell, expected, monkeypatch):
 
 
 def test_parquet(shell, expected):
+    duckdb = pytest.importorskip("duckdb")
     with duckdb.connect(config=parquet.SETTINGS) as connection:
         table = connection.read_csv("clean.csv", dtype={"label": "text", "income": "decimal(8,2)"})
         table.write_parquet("written")
@@ -96,6 +96,7 @@ def test_parquet(shell, expected):
 
 
 def test_duckdb_may_not_fetch_extensions():
+    duckdb = pytest.importorskip("duckdb")
     with duckdb.connect(config=parquet.SETTINGS) as connection:
         query = "select value from duckdb_settings() where name like 'auto%known_extensions'"
         assert connection.sql(query).fetchall() == [("false",), ("false",)]

@@ -4,7 +4,6 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from numpy.testing import assert_equal
 from scipy import sparse
@@ -152,7 +151,7 @@ AGES, CITIES = [None, None, 20, 30, None, 70], [None, "a", None, "b", "a", "a"]
         lambda: [
             {"age": a or pd.NA, "city": c or pd.NA} for a, c in zip(AGES, CITIES, strict=True)
         ],
-        lambda: pl.DataFrame({"age": AGES, "city": CITIES}),
+        lambda: pytest.importorskip("polars").DataFrame({"age": AGES, "city": CITIES}),
     ],
     ids=["None", "NaN", "pandas", "nullable", "category", "NA", "polars"],
 )
@@ -163,8 +162,9 @@ def test_a_missing_value_is_neutral_and_is_left_out_of_the_statistics(table):
     assert found["city=a"].tolist() == [0, 1, 0, 0, 1, 1]
 
 
-@pytest.mark.parametrize("library", [pd, pl], ids=["pandas", "polars"])
+@pytest.mark.parametrize("library", ["pandas", "polars"])
 def test_a_column_that_starts_out_empty_may_turn_out_to_be_anything(library):
+    library = pytest.importorskip(library)
     model = Perceptron(features=Features(text="note"))
     model.partial_fit(
         library.DataFrame({"x": [1.0], "a": [None], "b": [np.nan], "note": [None]}), [0]

@@ -4,7 +4,6 @@ import pickle
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from numpy.testing import assert_equal
 
@@ -24,9 +23,9 @@ from winnowkit import AveragedPerceptron, Perceptron, Winnow2
 NAMES = column_names(13)
 
 
-@pytest.fixture(params=[pd, pl], ids=["pandas", "polars"])
+@pytest.fixture(params=["pandas", "polars"])
 def library(request):
-    return request.param
+    return pytest.importorskip(request.param)
 
 
 @pytest.fixture
@@ -114,7 +113,7 @@ def test_columns_of_mixed_types(library, categorical):
     if categorical and library is pd:
         table = table.astype({"city": "category", "age": "Int64", "member": "boolean"})
     elif categorical:
-        table = table.cast({"city": pl.Categorical})
+        table = table.cast({"city": library.Categorical})
     rows = pd.DataFrame(columns).to_dict("records")
     model, expected = AveragedPerceptron().fit(table, y), AveragedPerceptron().fit(rows, y)
     assert set(model.feature_names_in_) == set(expected.feature_names_in_)

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from numpy.testing import assert_equal
 from scipy import sparse
@@ -13,12 +12,16 @@ from winnowkit import Perceptron
 X = np.eye(2)
 
 
+def polars_series(values):
+    return pytest.importorskip("polars").Series(values)
+
+
 @pytest.mark.parametrize(
     "labels",
     [[5, -3], [2**62 + 1, 2**62], [True, False], [2.0, -1.0], ["b", ""], ["é", "😀"], ["10", "9"]],
     ids=ascii,
 )
-@pytest.mark.parametrize("container", [list, tuple, np.array, pd.Series, pl.Series])
+@pytest.mark.parametrize("container", [list, tuple, np.array, pd.Series, polars_series])
 def test_labels_come_back_with_their_type(labels, container):
     y = container(labels)
     for model in Perceptron().fit(X, y), stream(Perceptron(), [*X] * 3, [*y] * 3):
