@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import threading
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -172,6 +173,28 @@ def test_models_from_python(shell):
         assert shell.json(f"evaluate {data} --model positional")["accuracy"] == model.score(X, y)
 
 
+def test_an_index_past_a_python_models_width_suggests_the_cure(shell):
+    X, y = blobs()
+    AveragedPerceptron().fit(X, y).save("m")
+    shell.write("a.svm", as_svmlight(X, y))
+    assert shell.error("predict a.svm --model m").endswith("give --first-index 1")
+
+
+@pytest.mark.parametrize(
+    "column",
+    [{"member": [True, False]}, {"city=Oslo": [1, 0]}, {"note": ["Ok then.", "ok then"]}],
+    ids=["booleans", "one-hot", "text"],
+)
+def test_a_python_model_reads_its_frame_saved_as_csv(shell, column):
+    frame = pd.DataFrame({"age": [30, 41], "note": ["hello", "bye"]} | column)
+    model = AveragedPerceptron(features=Features(text=["note"])).fit(frame, ["p", "q"])
+    model.save("m")
+    frame.to_csv("a.csv", index=False)
+    scores = [float(row.split(",")[1]) for row in shell("predict a.csv --model m --scores").split()]
+    assert scores == pytest.approx(model.decision_function(frame))
+    assert shell.stderr == ""
+
+
 def test_compress(shell):
     shell.write("a.csv", as_table(*blobs()))
     shell("train a.csv --model large --learner SVC")
@@ -188,7 +211,8 @@ def test_a_failed_run_changes_no_file(shell):
     shell("train good.csv --model m")
     shell("predict good.csv --model m --output out")
     before = {path: path.read_bytes() for path in Path().iterdir()}
-    shell.error("train good.csv bad.csv --model m --resume --plot curve.png")
+    plot = "--plot curve.png" if find_spec("matplotlib") else ""
+    assert "bad.csv" in shell.error(f"train good.csv bad.csv --model m --resume {plot}")
     shell.error("predict bad.csv --model m --output out")
     assert "also an input" in shell.error("train good.csv --model good.csv")
     assert "cannot be written" in shell.error("train good.csv --model absent/m")

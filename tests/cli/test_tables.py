@@ -155,6 +155,23 @@ def test_faults_name_the_file_line_and_cause(shell, content, message):
     assert re.match(f"data(, )?{message}", shell.error("train data --model m"))
 
 
+@pytest.mark.parametrize("write", [as_csv, as_json_lines])
+@pytest.mark.parametrize(
+    "spell", [lambda n: "unknown" if n % 3 else n + 0.5, "{}.5 kg".format], ids=["unknown", "unit"]
+)
+def test_numbers_that_are_mostly_words_do_not_become_categories(shell, write, spell):
+    shell.write("data", write([{"mass": spell(n), "y": n % 2} for n in range(90)]))
+    assert re.match(r"data, line \d: column 'mass': ", shell.error("train data --model m"))
+    shell("train data --model m --category mass")
+
+
+@pytest.mark.parametrize("spell", [lambda n: f"{n % 5} rooms", lambda n: f"{n}{'ABC'[n % 3]}"])
+def test_categories_may_begin_with_a_number(shell, spell):
+    shell.write("a.csv", as_csv([{"kind": spell(n), "y": n % 2} for n in range(90)]))
+    shell("train a.csv --model m")
+    assert "category: kind" in shell.stderr
+
+
 def test_options_settle_doubts(shell):
     shell.write("a.csv", "a;2020;y\n1,234;1;p\n5,678;2;q\n")
     shell("train a.csv --model m --header --decimal comma --category 2020")

@@ -6,7 +6,7 @@ from typing import Any
 from winnowkit.cli import _models
 from winnowkit.io.tables.block import Block
 from winnowkit.io.tables.header import Expected, folded
-from winnowkit.io.tables.kinds import Kind
+from winnowkit.io.tables.kinds import Kind, spells_booleans
 from winnowkit.io.tables.layout import Layout, conventional_label, find_column, guess_label
 from winnowkit.io.tables.spellings import Spellings
 
@@ -89,12 +89,28 @@ def decide(options: argparse.Namespace, model: Any, block: Block, labelled: bool
     # The model was trained in Python, and its names are all that says what it expects.
     if label is not None and hasattr(model, "classes_") and isinstance(model.classes_[0], str):
         chosen[label] = Kind.CATEGORY
-    names = [str(name).partition("=") for name in getattr(model, "feature_names_in_", ())]
-    if not names:
+    known = _kinds_from_names(model, block)
+    if not known:
         return Layout.of(block, label, chosen, regression=regression)
-    known = {name: Kind.CATEGORY if equals else Kind.NUMBER for name, equals, _ in names}
     chosen |= {name: Kind.IGNORED for name in block.columns if name != label}
     layout = Layout.of(block, label, chosen, regression=regression)
     spelled = {folded(name): name for name in known}
     columns = {spelled.get(folded(name), name): kind for name, kind in layout.columns.items()}
     return Layout(columns | known, label, optional=set(known) if block.rows else set())
+
+
+def _kinds_from_names(model: Any, block: Block) -> dict[str, Kind]:
+    """A feature is a numeric column, or else ``column=value``."""
+    features = _models.learner_of(model).features
+    text = features.text if features else ()
+    columns = {folded(name): name for name in block.columns}
+    kinds = {}
+    for name in map(str, getattr(model, "feature_names_in_", ())):
+        field, equals, _ = name.partition("=")
+        if (column := columns.get(folded(name))) is not None:
+            kinds[name] = Kind.BOOLEAN if spells_booleans(block, column) else Kind.NUMBER
+        elif equals:
+            kinds[field] = Kind.TEXT if field in text else Kind.CATEGORY
+        else:
+            kinds[name] = Kind.NUMBER
+    return kinds

@@ -112,9 +112,16 @@ class Reader:
         width = model.n_features_in_ if is_fixed else None
         parser = SvmlightParser(self._first_index, width, _ROWS_PER_BATCH, _VALUES_PER_BATCH)
         parser.width = max(parser.width, 1)  # a model takes no batch without columns
-        for rows in svmlight.parse(name, pieces, parser, eager=eager):
-            y = self._svmlight_labels(rows) if self._labelled else None
-            yield Batch.of_file(rows.X, y, name, rows.lines)
+        try:
+            for rows in svmlight.parse(name, pieces, parser, eager=eager):
+                y = self._svmlight_labels(rows) if self._labelled else None
+                yield Batch.of_file(rows.X, y, name, rows.lines)
+        except FileError as error:
+            _, line, problem = error.args
+            if not (is_fixed and "outside the range from 0" in problem):
+                raise
+            advice = "if the file counts features from 1, give --first-index 1"
+            raise FileError(name, line, f"{problem}: {advice}") from None
 
     def _svmlight_labels(self, rows: svmlight.Rows) -> Array:
         if self._multi_label is None:

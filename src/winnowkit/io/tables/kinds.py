@@ -1,6 +1,7 @@
 """What a column holds."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any
@@ -11,6 +12,8 @@ from winnowkit.io.tables.numbers import is_missing, looks_numeric
 NESTED = "lists and nested objects cannot be features: give --ignore"
 
 _SAMPLE_CELLS = 1000
+_FEWEST_MEASUREMENTS = 20
+_UNIT = re.compile(r"(?<=\d)\s?[^\d\s]{1,10}$")
 _FRACTION = re.compile(r"[-+]?\d*[.,]0*[1-9]\d*")
 _TRUTH = {"true": True, "false": False, "1": True, "0": False}
 
@@ -43,13 +46,33 @@ def kind_of(block: Block, name: str) -> Kind | None:
         return Kind.BOOLEAN
     strings = [cell for cell in present if isinstance(cell, str)]
     words = [cell for cell in strings if not looks_numeric(cell)]
-    if 2 * len(words) > len(present):
+    if 2 * len(words) > len(present) and not _are_measurements(present):
         is_prose = sum(len(cell.split()) for cell in words) >= 3 * len(words)
         return Kind.TEXT if is_prose and 2 * len(set(words)) > len(words) else Kind.CATEGORY
     if block.typed and len(strings) == len(present):
         problem = "numbers are written as strings: give --number or --category for this column"
         raise block.error(name, 0, problem)
     return Kind.NUMBER
+
+
+def _are_measurements(present: list[Any]) -> bool:
+    """Whether the distinct values are mostly numbers, with one unit or none.
+
+    Counting cells would miss them where a placeholder such as "unknown" fills most rows.
+    """
+    distinct = {str(cell).strip() for cell in present}
+    units: Counter[str] = Counter()
+    for value in distinct:
+        number = _UNIT.sub("", value)
+        if looks_numeric(number):
+            units[value[len(number) :]] += 1
+    count = max(units.values(), default=0)
+    return count >= _FEWEST_MEASUREMENTS and 2 * count > len(distinct)
+
+
+def spells_booleans(block: Block, name: str) -> bool:
+    present = {str(cell).strip().lower() for cell in _present(block.columns[name])}
+    return bool(present) and present <= {"true", "false"}
 
 
 def may_be_classes(block: Block, name: str) -> bool:
