@@ -3,6 +3,7 @@
 import io
 import os
 import pickle
+import re
 import subprocess
 import sys
 import tracemalloc
@@ -146,3 +147,8 @@ def saved(model, **options):
 
 def loaded(content):
     return winnowkit.load(io.BytesIO(content))
+
+
+def skip_if_a_library_is_missing(report):
+    if missing := re.search(r"No module named '(?!winnowkit)(\w+)", report):
+        pytest.skip(f"needs {missing[1]}")

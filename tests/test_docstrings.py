@@ -8,6 +8,7 @@ import pytest
 
 import winnowkit
 from tests.conformance.registry import LEARNERS
+from tests.support import skip_if_a_library_is_missing
 
 MODULES = ["winnowkit"] + [
     module.name
@@ -34,7 +35,9 @@ EXAMPLES = list(examples())
 def test_example(example):
     report = []
     runner = doctest.DocTestRunner(verbose=False, optionflags=doctest.NORMALIZE_WHITESPACE)
-    assert not runner.run(example, out=report.append).failed, "".join(report)
+    n_failed = runner.run(example, out=report.append).failed
+    skip_if_a_library_is_missing("".join(report))
+    assert not n_failed, "".join(report)
 
 
 def test_every_learner_has_an_example():

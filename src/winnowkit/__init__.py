@@ -36,16 +36,14 @@ degree : int, default=3
 coef0 : float, default=1.0
 """
 
-from winnowkit import datasets
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from winnowkit._config import show_config
 from winnowkit._core import InputTypeError, LimitError
 from winnowkit._errors import ConvergenceWarning, NotFittedError
-from winnowkit._onnx.export import to_onnx
-from winnowkit._sklearn.importing import from_sklearn
 from winnowkit._version import __version__
 from winnowkit.features import Features
-from winnowkit.io.model_file import load
-from winnowkit.io.svmlight import read_svmlight
 from winnowkit.kernel.budget_svc import BudgetSVC
 from winnowkit.kernel.dual_perceptron import DualPerceptron
 from winnowkit.kernel.forgetron import Forgetron
@@ -56,10 +54,38 @@ from winnowkit.kernel.voted_perceptron import VotedPerceptron
 from winnowkit.limits import Limits
 from winnowkit.linear.averaged_perceptron import AveragedPerceptron
 from winnowkit.linear.balanced_winnow import BalancedWinnow
-from winnowkit.linear.merging import merge
 from winnowkit.linear.perceptron import Perceptron
 from winnowkit.linear.winnow import Winnow1, Winnow2
 from winnowkit.snapshot import Snapshot
+
+# These load when first used, which keeps `import winnowkit` quick.
+_LAZY = {
+    "from_sklearn": "_sklearn.importing",
+    "load": "io.model_file",
+    "merge": "linear.merging",
+    "read_svmlight": "io.svmlight",
+    "to_onnx": "_onnx.export",
+}
+
+if TYPE_CHECKING:
+    from winnowkit import datasets
+    from winnowkit._onnx.export import to_onnx
+    from winnowkit._sklearn.importing import from_sklearn
+    from winnowkit.io.model_file import load
+    from winnowkit.io.svmlight import read_svmlight
+    from winnowkit.linear.merging import merge
+else:
+
+    def __getattr__(name: str) -> object:
+        if name == "datasets":
+            return import_module("winnowkit.datasets")
+        if name not in _LAZY:
+            raise AttributeError(f"module 'winnowkit' has no attribute {name!r}")
+        return getattr(import_module(f"winnowkit.{_LAZY[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__
+
 
 __all__ = [
     "SVC",

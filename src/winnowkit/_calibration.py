@@ -44,7 +44,7 @@ def calibrate(
     sample: Sample,
     scores: Floats,
     scores_without: Callable[[Array], Floats],
-    rng: np.random.Generator,
+    rng: "np.random.Generator",
 ) -> State:
     """A calibrator's state. `scores_without(rows)` scores all rows by a copy that lacks those."""
     mean_weight = float(np.minimum(sample.weights, 1e100).mean())

@@ -35,7 +35,7 @@ class Compressed(NamedTuple):
 
 
 def compress(
-    gram: Gram, coefficients: Floats, intercepts: Floats, budget: int, rng: np.random.Generator
+    gram: Gram, coefficients: Floats, intercepts: Floats, budget: int, rng: "np.random.Generator"
 ) -> Compressed:
     """`coefficients` has a row for each vector, and a column for each score."""
     if len(gram) <= budget:
@@ -61,7 +61,7 @@ def _sums_at_own_vectors(gram: Gram, coefficients: Floats) -> Floats:
 
 
 def _fewer_vectors(
-    gram: Gram, coefficients: Floats, sums: Floats, budget: int, rng: np.random.Generator
+    gram: Gram, coefficients: Floats, sums: Floats, budget: int, rng: "np.random.Generator"
 ) -> tuple[State, Floats, Floats]:
     """The new vectors, and their kernel values against each other and against the old."""
     saved, kernel = gram.export(slice(None)), _smooth_kernel(gram)
