@@ -234,7 +234,7 @@ cdef class Lesson(Job):
         cdef Row row
         for k in range(start, self.position):
             self.raw.read_distinct(self.order[k], &row, self.space.read)
-            self.model.standardizer.observe(&row, self.model.schema.width)
+            self.model.observe(&row)
         with gil:
             return self._scale()
 

@@ -47,6 +47,7 @@ cdef class Model:
 
     cdef int claim(self) except -1
     cdef int learn_run(self, Run* run, Answers answers, Workspace space) except -1 nogil
+    cdef int observe(self, const Row* unscaled) except -1 nogil
     cdef int take_names(self, Reader reader, bint single_precision) except -1
     cdef int drop_names(self, Reader reader, Extent extent, bint keeps_columns) except -1
     cdef int take_labels(self, Run* run, Answers answers, Workspace space) except -1

@@ -198,9 +198,15 @@ cdef class Model:
         except BaseException:
             self.drop_names(self.desk.reader, self.desk.reader.known, False)
             raise
-        if self.standardizer is not None:
-            self.standardizer.observe(given, self.schema.width)
-        return 0
+        return 0 if self.standardizer is None else self.observe(given)
+
+    cdef int observe(self, const Row* unscaled) except -1 nogil:
+        """Show the standardizer a row that has been learned."""
+        try:
+            return self.standardizer.observe(unscaled, self.schema.width)
+        finally:
+            if self.standardizer.has_just_begun_scaling():
+                self.rule.on_new_scale()
 
     cdef int claim(self) except -1:
         """Take the guard, with a scorer that nobody else is reading. The caller has the turn."""

@@ -62,6 +62,9 @@ cdef class Rule:
         with gil:
             raise NotImplementedError
 
+    cdef void on_new_scale(self) noexcept nogil:
+        """Rows are standardised from now on, so earlier ones say nothing of their spread."""
+
     cdef int admit(self, Row* row, double weight, Workspace space) except -1:
         """Refuse a scored row unless `update` would take it, whatever its label.
 

@@ -202,7 +202,7 @@ class Learner(Handle, Routed):
         """
         metadata = self._write(place, metadata)
         if metadata is not None:
-            vars(self)["metadata_"] = metadata
+            vars(self)["metadata_"] = copy.deepcopy(metadata)
 
     def _write(self, place: "Place", metadata: Any) -> Any:
         from winnowkit.io import model_file  # which imports every learner
@@ -217,6 +217,8 @@ class Learner(Handle, Routed):
         with View(self._trained, with_state=True) as view:
             state = view.frozen_state()
         attributes = {**vars(self), **state["settings"]}
+        if "metadata_" in attributes:
+            attributes["metadata_"] = copy.deepcopy(attributes["metadata_"])
         return Snapshot(restored(type(self), _pickled(attributes, state)))
 
     def _untrained(self) -> Self:

@@ -1,5 +1,6 @@
 """``Features``: raw records become features inside the model."""
 
+import pickle
 from itertools import pairwise
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from numpy.testing import assert_equal
 from scipy import sparse
 
+import winnowkit
 from tests.conformance.registry import learners
 from tests.support import (
     as_dicts,
@@ -289,3 +291,29 @@ def test_an_open_width_is_as_good_as_padding_with_zeros(learner, form, standardi
         assert_close(scores(narrow, form(X)), expected)
         assert_close(scores(narrow, form(X[40:, :5])), expected[40:])
         assert_close(score_one(narrow, dict(enumerate(X[30]))), expected[30])
+
+
+@pytest.mark.parametrize("offset", [5e4, 1.7e9])
+def test_a_kernel_stream_estimates_gamma_from_standardised_rows(offset):
+    X, y = winnowkit.datasets.make_nonlinear(1500)
+    X = X * 1e4 + offset
+    streamed = winnowkit.NormaClassifier(features=winnowkit.Features()).partial_fit(X, y)
+    assert streamed.gamma_ == pytest.approx(1 / X.shape[1], rel=0.5)
+    assert streamed.score(X, y) > 0.85
+
+
+def test_ctrl_c_while_the_scaling_changes_leaves_the_change_made(monkeypatch):
+    X = np.random.default_rng(0).normal(50, 5, (1024, 3))
+    y = X[:, 0] > 50
+    whole = winnowkit.Perceptron(features=winnowkit.Features()).partial_fit(X, y)
+    model = winnowkit.Perceptron(features=winnowkit.Features()).partial_fit(X[:-1], y[:-1])
+
+    def interrupt_once(*arguments):
+        monkeypatch.undo()
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(np, "flatnonzero", interrupt_once)
+    with pytest.raises(KeyboardInterrupt):
+        model.learn_one(X[-1], y[-1])
+    restored = pickle.loads(pickle.dumps(model))
+    assert np.array_equal(restored.decision_function(X), whole.decision_function(X))

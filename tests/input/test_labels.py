@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_equal
 from scipy import sparse
 
+import winnowkit
 from tests.support import assert_same, multilabel_problem, refused, stream
 from winnowkit import Perceptron
 
@@ -134,3 +135,8 @@ def test_classes_close_a_set_of_labels():
     assert model.decision_one(X[0]).shape == (3,)
     with refused(model, "'z'"):
         model.learn_one(X[0], {"a", "z"})
+
+
+def test_huge_integer_labels_stay_integers():
+    model = winnowkit.Perceptron().fit([[1.0], [-1.0]], [1, 2**63])
+    assert repr(model.classes_.tolist()) == repr([1, 2**63])

@@ -1,5 +1,6 @@
 """Fitted attributes, parameters, saved state and interruption of the kernel learners."""
 
+import pickle
 import signal
 from contextlib import contextmanager
 from functools import partial
@@ -9,6 +10,7 @@ import pytest
 from numpy.testing import assert_equal
 from scipy import sparse
 
+import winnowkit
 from tests.kernel.learners import (
     BUDGETED,
     FORGETRONS,
@@ -206,3 +208,10 @@ def test_ctrl_c_leaves_a_valid_model(make):
         with unchanged(model.set_params(n_jobs=n_jobs)), interrupted():
             model.predict(np.broadcast_to(X[0], (2_000_000, 20)))
     assert_same(stream(model, X[:9], y), stream(control, X[:9], y), X[:50])
+
+
+def test_huge_values_in_the_warm_up_leave_a_model_that_loads():
+    model = winnowkit.KernelPerceptron()
+    model.learn_one([1e154], 0)
+    model.learn_one([-1e154], 1)
+    assert pickle.loads(pickle.dumps(model)).gamma_ == model.gamma_

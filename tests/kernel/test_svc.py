@@ -10,6 +10,7 @@ from scipy import sparse
 from sklearn import exceptions, svm
 from sklearn.metrics.pairwise import laplacian_kernel, rbf_kernel
 
+import winnowkit
 from tests.support import problem, refused
 from winnowkit import SVC, ConvergenceWarning
 
@@ -212,3 +213,12 @@ def test_a_fit_that_cannot_work_keeps_the_old_model():
         model.fit(X, y * 0)
     with refused(model, "scale", OverflowError):
         model.fit(X * 1e60, y)
+
+
+def test_ties_follow_how_the_model_was_trained_and_not_a_later_parameter():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(600, 4)), rng.integers(5, size=600)
+    model = winnowkit.SVC().fit(X[:200], y[:200])
+    before = model.predict(X)
+    assert (model.set_params(probability=True, break_ties=True).predict(X) != before).any()
+    assert np.array_equal(model.set_params(break_ties=False).predict(X), before)

@@ -5,6 +5,9 @@ from winnowkit._core.input.row cimport Row
 from winnowkit._core.memory cimport Buffer
 
 
+cdef double LARGEST_VALUE
+
+
 cdef struct Moments:  # of one feature's values that are not zero
     double count, mean, scatter
 
@@ -15,6 +18,7 @@ cdef class Spread:
     cdef Buffer moments
 
     cdef int reserve(self, Py_ssize_t width) except -1 nogil
+    cdef void clear(self) noexcept nogil
     cdef int add(self, const Row* row) except -1 nogil
     cdef double total_variance(self) noexcept nogil
     cdef double variance_of_means(self) noexcept nogil

@@ -3,6 +3,8 @@
 import numpy as np
 
 cimport cython
+from libc.math cimport copysign, fabs
+from libc.string cimport memset
 
 from winnowkit._core.input.row cimport feature_at
 from winnowkit._core.input.storage cimport RowStorage
@@ -10,6 +12,7 @@ from winnowkit._core.job cimport Job
 from winnowkit._core.memory cimport copy_to_array, copy_to_buffer
 from winnowkit._core.state cimport require
 
+LARGEST_VALUE = 1e140  # that counts in full, so that sums of squares stay finite
 cdef Py_ssize_t VALUES_PER_STEP = 1 << 15
 
 
@@ -25,17 +28,22 @@ cdef class Spread:
         self.width = width
         return 0
 
+    cdef void clear(self) noexcept nogil:
+        memset(self.moments.data, 0, self.moments.capacity)
+        self.n_rows = 0
+
     cdef int add(self, const Row* row) except -1 nogil:
         cdef Moments* moments
-        cdef double surprise
+        cdef double value, surprise
         cdef Py_ssize_t j
         for j in range(row.size):
             if row.values[j] != 0:
                 moments = <Moments*>self.moments.data + feature_at(row, j)
-                surprise = row.values[j] - moments.mean
+                value = copysign(min(fabs(row.values[j]), LARGEST_VALUE), row.values[j])
+                surprise = value - moments.mean
                 moments.count += 1
                 moments.mean += surprise / moments.count
-                moments.scatter += surprise * (row.values[j] - moments.mean)
+                moments.scatter += surprise * (value - moments.mean)
         self.n_rows += 1
         return 0
 

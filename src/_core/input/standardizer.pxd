@@ -17,6 +17,7 @@ cdef class Standardizer:
 
     cdef Py_ssize_t rows_until_change(self) noexcept nogil
     cdef int observe(self, const Row* row, Py_ssize_t width) except -1 nogil
+    cdef bint has_just_begun_scaling(self) noexcept nogil
     cdef int fit(
         self, Batch batch, const Py_ssize_t* rows, Py_ssize_t n_rows, Py_ssize_t width
     ) except -1

@@ -4,10 +4,10 @@ import numpy as np
 
 cimport cython
 from cpython.pyport cimport PY_SSIZE_T_MAX
-from libc.math cimport copysign, fabs, isnan
+from libc.math cimport isnan
 
 from winnowkit._core.input.row cimport feature_at
-from winnowkit._core.input.spread cimport Moments
+from winnowkit._core.input.spread cimport LARGEST_VALUE, Moments
 from winnowkit._core.input.storage cimport RowStorage
 from winnowkit._core.job cimport Pulse
 from winnowkit._core.memory cimport copy_to_array, copy_to_buffer
@@ -15,7 +15,6 @@ from winnowkit._core.state cimport read_array, read_count, require
 
 # A stream's scaling changes after each power of two in this range, and then never again.
 cdef Py_ssize_t FIRST_CHANGE = 16, LAST_CHANGE = 1024
-cdef double LARGEST_VALUE = 1e140  # so that sums of squares stay finite
 
 
 @cython.final
@@ -46,8 +45,15 @@ cdef class Standardizer:
             self._add(row, width)
         if changes:
             with gil:
-                self._refresh()
+                try:
+                    self._refresh()
+                except BaseException:
+                    self._refresh()  # Ctrl-C must not leave the row counted and the change undone
+                    raise
         return 0
+
+    cdef bint has_just_begun_scaling(self) noexcept nogil:
+        return self.spread is not None and self.spread.n_rows == FIRST_CHANGE
 
     cdef int fit(
         self, Batch batch, const Py_ssize_t* rows, Py_ssize_t n_rows, Py_ssize_t width
@@ -80,7 +86,7 @@ cdef class Standardizer:
                 # A name that was missing before it was known left no trace, and was not a zero.
                 missing[feature] = self.spread.n_rows
             missing[feature] += isnan(value)
-            values[j] = 0 if isnan(value) else copysign(min(fabs(value), LARGEST_VALUE), value)
+            values[j] = 0 if isnan(value) else value
         cdef Row clean = Row(values, row.indices, row.size, False)
         return self.spread.add(&clean)
 

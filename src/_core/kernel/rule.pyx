@@ -116,6 +116,10 @@ cdef class KernelRule(Rule):
                 self.spread = None
         return changed
 
+    cdef void on_new_scale(self) noexcept nogil:
+        if self.spread is not None:
+            self.spread.clear()
+
     cdef double check_step(self, double step, KernelWorkspace space) except? -1 nogil:
         """Refuse to give the current query this coefficient if it is too large. Returns K(x, x)."""
         cdef double value = (<SupportSet>self.scorer).vectors.with_itself(

@@ -20,6 +20,7 @@ cdef class UpdateLog:
     cdef int resize(self, Py_ssize_t n_units) except -1
     cdef int make_room(self, Py_ssize_t n_more) except -1 nogil
     cdef void record(self, Py_ssize_t unit, Update update) noexcept nogil
+    cdef int assign_unit(self, Py_ssize_t unit, Py_ssize_t source, double factor) except -1
     cdef Tally replay(
         self, Py_ssize_t unit, const double* kernel_values, double constant, Prediction prediction,
         Span span, Tally tally,

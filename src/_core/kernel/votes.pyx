@@ -47,6 +47,18 @@ cdef class UpdateLog:
         for unit in range(unit, self.n_units):
             starts[unit + 1] += 1
 
+    cdef int assign_unit(self, Py_ssize_t unit, Py_ssize_t source, double factor) except -1:
+        """`unit` is the source itself, or has no updates yet."""
+        cdef const Py_ssize_t* starts = <Py_ssize_t*>self.starts.data
+        cdef Py_ssize_t k, count = starts[source + 1] - starts[source]
+        self.make_room(count)
+        cdef Update* updates = <Update*>self.updates.data
+        for k in range(count):
+            if unit != source:
+                self.record(unit, updates[starts[source] + k])
+            updates[starts[unit] + k].step *= factor
+        return 0
+
     cdef Tally replay(
         self, Py_ssize_t unit, const double* kernel_values, double constant, Prediction prediction,
         Span span, Tally tally,
@@ -144,12 +156,7 @@ cdef class VotedSet(SupportSet):
         return self.log.resize(n_units)
 
     cdef int assign_unit(self, Py_ssize_t unit, Py_ssize_t source, double factor) except -1:
-        starts, updates = self.log.as_arrays()
-        by_unit = np.split(updates, starts[1:len(starts) - 1])
-        by_unit[unit] = by_unit[source].copy()
-        by_unit[unit]["step"] *= factor
-        starts = np.cumsum([0] + [len(part) for part in by_unit], dtype=np.int64)
-        self.log.set_arrays(starts, np.concatenate(by_unit))
+        self.log.assign_unit(unit, source, factor)
         return SupportSet.assign_unit(self, unit, source, factor)
 
     cdef Scorer copy(self):

@@ -188,7 +188,7 @@ cdef class Labelled(Task):
                         )
                 except (OverflowError, ValueError):
                     continue
-                if array.tolist() == self.labels:
+                if repr(array.tolist()) == repr(self.labels):
                     self._by_code = array
                     break
         return self._by_code

@@ -37,6 +37,11 @@ class SVC(KernelLearner, Classifier, BatchLearner):
 
     It learns only by `fit`. To serve it faster, see `compress`.
 
+    It differs from scikit-learn's in two ways. Rows of weight zero are left out altogether, also
+    from ``gamma="scale"`` and ``class_weight="balanced"``. And `probability` calibrates the score
+    of each class, so `predict` agrees with `predict_proba`, there are no ``probA_`` and ``probB_``,
+    and ``"ovo"`` scores stay raw.
+
     Parameters
     ----------
     C : float, default=1.0
@@ -100,12 +105,9 @@ class SVC(KernelLearner, Classifier, BatchLearner):
         return SingleLabel(rule.symmetric, rounds=not (self.break_ties or self.probability))
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name == "break_ties":
-            self._revise(
-                name,
-                value,
-                lambda scorer, task: (scorer, task.rounding(not (value or self.probability))),
-            )
+        if name == "break_ties" and self._model is not None:
+            rounds = not (value or self._model.settings["probability"])
+            self._revise(name, value, lambda scorer, task: (scorer, task.rounding(rounds)))
         super().__setattr__(name, value)
 
     def fit(self, X: Examples, y: Answers, sample_weight: Weights = None) -> Self:
