@@ -222,3 +222,11 @@ def test_ties_follow_how_the_model_was_trained_and_not_a_later_parameter():
     before = model.predict(X)
     assert (model.set_params(probability=True, break_ties=True).predict(X) != before).any()
     assert np.array_equal(model.set_params(break_ties=False).predict(X), before)
+
+
+def test_sparse_rows_shared_between_pairs_change_no_bit():
+    X = sparse.random(240, 4000, 0.01, format="csr", random_state=0)
+    y = np.arange(240) % 6
+    shared, separate = (winnowkit.SVC(cache_size=size).fit(X, y) for size in (200, 0.05))
+    assert np.array_equal(shared.dual_coef_.toarray(), separate.dual_coef_.toarray())
+    assert np.array_equal(shared.intercept_, separate.intercept_)

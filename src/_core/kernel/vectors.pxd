@@ -45,6 +45,7 @@ cdef class VectorSet:
         self, Queries queries, Buffer out, Py_ssize_t stride
     ) except NULL nogil
     cdef double with_itself(self, Queries queries, Py_ssize_t q) except? -1 nogil
+    cdef bint would_be_sparse(self, Py_ssize_t values_per_vector) except -1
     cdef bint gains_from_blocks(self) noexcept nogil
 
     cdef double _factor(self, Queries queries, Py_ssize_t q) except -1 nogil

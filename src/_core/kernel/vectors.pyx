@@ -191,5 +191,8 @@ cdef class VectorSet:
         cdef double value = self.store.with_itself(&self.kernel, queries, q)
         return 1 / sqrt(value) if value > 0 else 0
 
+    cdef bint would_be_sparse(self, Py_ssize_t values_per_vector) except -1:
+        return type(self._store_for(1, self.width, values_per_vector)) is InvertedStore
+
     cdef bint gains_from_blocks(self) noexcept nogil:
         return self.n_slots >= FEWEST_SLOTS_FOR_BLOCKS and self.store.shares_work_in_blocks

@@ -29,6 +29,7 @@ cdef class KernelRows:
     cdef Pulse pulse
     cdef _Scratch scratch
     cdef Py_ssize_t n_threads
+    cdef cnp.ndarray number_array
     cdef const Py_ssize_t* numbers  # of the points, in the batch
     cdef Py_ssize_t size, stride
 
@@ -36,13 +37,19 @@ cdef class KernelRows:
     cdef Py_ssize_t most_bytes, n_lines, n_lines_used, hand, clock
     cdef Buffer line_of, point_in, last_used
 
+    cdef KernelRows whole  # if not None, rows are cut from its longer ones
+    cdef cnp.ndarray places  # of the points, in `whole`
+    cdef Py_ssize_t n_values
+
     cdef Py_ssize_t n_missing
     cdef Py_ssize_t missing[MOST_FETCHED]
 
+    cdef int share_rows_of(self, cnp.ndarray numbers) except -1
     cdef int cover(self, cnp.ndarray numbers) except -1
     cdef Py_ssize_t fetch(self, const Py_ssize_t* points, Py_ssize_t count) except -1 nogil
     cdef double cost_per_value(self) noexcept nogil
     cdef Py_ssize_t _free_line(self) noexcept nogil
+    cdef int _cut_missing(self) except -1 nogil
     cdef int _compute_missing(self) except -1 nogil
 
     cdef inline float* row(self, Py_ssize_t point) noexcept nogil:

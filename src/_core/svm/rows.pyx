@@ -72,8 +72,26 @@ cdef class KernelRows:
         self.line_of, self.point_in, self.last_used = Buffer(), Buffer(), Buffer()
         self.scratch, self.n_threads = _Scratch(), n_threads
 
+    cdef int share_rows_of(self, cnp.ndarray numbers) except -1:
+        """Many problems will draw on these ascending numbers. Compute each row once, if that pays.
+
+        It does for sparse vectors, whose index is slow to build and to walk for a few of them.
+        """
+        cdef Py_ssize_t size = len(numbers), n_bytes = 4 * size * (size + 3 * SLOT_GROUP)
+        cdef Py_ssize_t n_nonzeros = _mean_nonzeros(
+            self.template, self.batch, <Py_ssize_t*>cnp.PyArray_DATA(numbers), size,
+            self.scratch.queries, self.scratch.storage,
+        )
+        if n_bytes <= 0.8 * self.most_bytes and self.template.would_be_sparse(n_nonzeros):
+            self.whole = KernelRows(self.batch, self.template, n_bytes, self.n_threads, self.pulse)
+            self.whole.cover(numbers)
+            self.most_bytes -= n_bytes
+        return 0
+
     cdef int cover(self, cnp.ndarray numbers) except -1:
-        """Start afresh, on the points with these numbers. The caller keeps the array alive."""
+        """Start afresh, on the points with these numbers."""
+        cdef Py_ssize_t place
+        self.number_array = numbers
         self.numbers, self.size = <const Py_ssize_t*>cnp.PyArray_DATA(numbers), len(numbers)
         self.stride = round_up(self.size, 2 * SLOT_GROUP) + SLOT_GROUP
         self.n_lines = min(max(self.most_bytes // (4 * self.stride), FEWEST_LINES), self.size)
@@ -84,13 +102,20 @@ cdef class KernelRows:
         self.point_in.sizes(self.n_lines)
         self.last_used.sizes(self.n_lines)
         self.n_lines_used = self.hand = 0
-        self.columns = self.template.blank()
-        return fill_vectors(self.columns, self.batch, self.numbers, self.size, self.pulse)
+        if self.whole is None:
+            self.columns = self.template.blank()
+            fill_vectors(self.columns, self.batch, self.numbers, self.size, self.pulse)
+            self.n_values = self.columns.n_values
+            return 0
+        self.places, self.n_values = np.searchsorted(self.whole.number_array, numbers), 0
+        for place in self.places.tolist():
+            self.n_values += self.whole.columns.at(place).n_values
+        return 0
 
     cdef double cost_per_value(self) noexcept nogil:
         """In rough processor cycles."""
-        cdef double n_terms = <double>self.columns.n_values / self.size
-        return (20 + n_terms) * self.columns.kernel.loops.itemsize / 64
+        cdef double n_terms = <double>self.n_values / self.size
+        return (20 + n_terms) * self.template.kernel.loops.itemsize / 64
 
     cdef Py_ssize_t fetch(self, const Py_ssize_t* points, Py_ssize_t count) except -1 nogil:
         """Make the rows of the first few of these points available, and return how many."""
@@ -109,8 +134,10 @@ cdef class KernelRows:
                 (<Py_ssize_t*>self.point_in.data)[line], last_used[line] = points[k], self.clock
                 self.missing[self.n_missing] = points[k]
                 self.n_missing += 1
-        if self.n_missing:
+        if self.n_missing and self.whole is None:
             self._compute_missing()
+        elif self.n_missing:
+            self._cut_missing()
         self.pulse.beat()
         return count
 
@@ -127,6 +154,21 @@ cdef class KernelRows:
             n_tried += 1
         (<Py_ssize_t*>self.line_of.data)[(<Py_ssize_t*>self.point_in.data)[line]] = -1
         return line
+
+    cdef int _cut_missing(self) except -1 nogil:
+        cdef const Py_ssize_t* places = <Py_ssize_t*>cnp.PyArray_DATA(self.places)
+        cdef Py_ssize_t wanted[MOST_FETCHED]
+        cdef const float* source
+        cdef float* target
+        cdef Py_ssize_t k, j
+        for k in range(self.n_missing):
+            wanted[k] = places[self.missing[k]]
+        self.whole.fetch(wanted, self.n_missing)  # it has room for all its rows
+        for k in range(self.n_missing):
+            source, target = self.whole.row(wanted[k]), self.row(self.missing[k])
+            for j in range(self.size):
+                target[j] = source[places[j]]
+        return 0
 
     cdef int _compute_missing(self) except -1 nogil:
         cdef double cycles = self.cost_per_value() * self.n_missing * self.size

@@ -77,6 +77,8 @@ cdef class Solver:
         self.pulse, self.working = Pulse(), WorkingSet()
         self.rows = KernelRows(lesson.batch, template, cache_bytes, n_threads, self.pulse)
         self.tolerance, self.shrinking = tolerance, shrinking
+        if lesson.task.n_labels > 2:
+            self.rows.share_rows_of(np.sort(lesson.order_array))
 
     def solve(self, numbers, y, costs, Py_ssize_t most_steps):
         """Returns (beta, intercept, steps taken, whether it converged). Both signs must occur."""
