@@ -4,7 +4,9 @@ thread does the named work on the same model. Log loss is on the test part; scik
 calibration wraps the same learner, either averaging five models (its default) or keeping one.
 """
 
+import contextlib
 import itertools
+import signal
 import sys
 import tempfile
 import threading
@@ -16,6 +18,7 @@ from typing import Any
 import numpy as np
 
 import winnowkit
+from benchmarks import resident
 from benchmarks.data import chosen, load
 from benchmarks.report import (
     format_bytes,
@@ -37,6 +40,8 @@ def run() -> Iterator[str]:
         yield _contention(Path(folder) / "model.npz")
         yield _loading(Path(folder) / "model.npz")
     yield _snapshot_threads()
+    yield _interruptions()
+    yield _leaks()
     yield from _log_loss()
 
 
@@ -150,6 +155,57 @@ def _throughput(snapshot: Any, X: Any, n_rounds: int, n_threads: int) -> Callabl
         return (time.perf_counter() - start) / (n_threads * n_rounds * len(X))
 
     return timer
+
+
+def _interruptions() -> str:
+    X, y = dense_problem(60_000, 300)
+    trained = winnowkit.KernelPerceptron(max_iter=1).fit(X[:20_000], y[:20_000])
+    calls_to_stop = {
+        "`Perceptron.fit`": lambda: winnowkit.Perceptron(max_iter=10**6).fit(X, y),
+        "`VotedPerceptron.partial_fit`": lambda: winnowkit.VotedPerceptron().partial_fit(X, y),
+        "`SVC.fit`": lambda: winnowkit.SVC().fit(X, y),
+        "`SVC.fit`, two threads": lambda: winnowkit.SVC(n_jobs=2).fit(X, y),
+        "kernel `predict`": lambda: trained.predict(X),
+        "`compress`": lambda: trained.compress(200),
+    }
+    rows = []
+    for name, call in calls_to_stop.items():
+        worst = max(_seconds_to_stop(call, delay) for delay in (0.05, 0.2, 0.45, 0.9))
+        rows.append((name, format_seconds(worst), verdict(worst < 0.2)))
+    return markdown_table("Ctrl-C", ("Call", "Worst of four", "Within 0.2 s"), rows)
+
+
+def _seconds_to_stop(call: Callable[[], object], delay: float) -> float:
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    start = time.perf_counter()
+    with contextlib.suppress(KeyboardInterrupt):
+        signal.setitimer(signal.ITIMER_REAL, delay)
+        while True:
+            call()
+    return time.perf_counter() - start - delay
+
+
+def _leaks() -> str:
+    model = winnowkit.AveragedPerceptron(features=winnowkit.Features(text=["t"]), probability=True)
+    good, bad = {"n": 1.5, "c": "x", "t": "a b"}, {"new": 1, "n": float("inf")}
+
+    def make_calls(n_rounds: int) -> int:
+        for step in range(n_rounds):
+            model.learn_one(good, step % 3)
+            for score in (model.predict_one, model.decision_one, model.predict_proba_one):
+                score(good)
+                with contextlib.suppress(ValueError):
+                    score(bad)
+            model.explain_one({"unseen": 2.0})
+            for x, label in ((bad, 0), (good, "text")):
+                with contextlib.suppress(ValueError):
+                    model.learn_one(x, label)
+        return resident.reset_peak()
+
+    before = make_calls(10_000)
+    growth = max(make_calls(1_000_000) - before, 0)
+    rows = [("10,000,000, half of them refused", format_bytes(growth), verdict(growth < 1e6))]
+    return markdown_table("Memory over many calls", ("Calls", "Growth", "None"), rows)
 
 
 def _log_loss() -> Iterator[str]:
