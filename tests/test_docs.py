@@ -24,7 +24,11 @@ def test_examples_run(page, tmp_path, monkeypatch):
     names, runner = {"__name__": "__main__"}, doctest.DocTestRunner()
     for language, source in blocks(page):
         if language == "python":
-            exec(source, names)
+            try:
+                exec(source, names)
+            except ModuleNotFoundError as error:
+                skip_if_a_library_is_missing(str(error))
+                raise
             continue
         test = doctest.DocTestParser().get_doctest(source, names, page.name, str(page), 0)
         report = []

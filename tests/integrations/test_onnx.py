@@ -63,6 +63,8 @@ def test_every_learner(learner):
 @classifiers()
 @pytest.mark.parametrize("labels", [["pear"], ["pear", "fig"], ["pear", "fig", "äpple", "yam"]])
 def test_calibrated_string_labels_in_order_of_arrival(learner, labels):
+    if learner.cls is wk.SVC and len(labels) == 1:
+        pytest.skip("SVC needs two classes")
     X, y = problem(len(labels))
     model = learner(probability=True)
     model = (model.partial_fit if learner.online else model.fit)(X, np.array(labels)[y])
