@@ -44,13 +44,6 @@ from winnowkit._core import InputTypeError, LimitError
 from winnowkit._errors import ConvergenceWarning, NotFittedError
 from winnowkit._version import __version__
 from winnowkit.features import Features
-from winnowkit.kernel.budget_svc import BudgetSVC
-from winnowkit.kernel.dual_perceptron import DualPerceptron
-from winnowkit.kernel.forgetron import Forgetron
-from winnowkit.kernel.norma import NormaClassifier, NormaNoveltyDetector, NormaRegressor
-from winnowkit.kernel.perceptron import KernelPerceptron
-from winnowkit.kernel.svc import SVC
-from winnowkit.kernel.voted_perceptron import VotedPerceptron
 from winnowkit.limits import Limits
 from winnowkit.linear.averaged_perceptron import AveragedPerceptron
 from winnowkit.linear.balanced_winnow import BalancedWinnow
@@ -60,6 +53,15 @@ from winnowkit.snapshot import Snapshot
 
 # These load when first used, which keeps `import winnowkit` quick.
 _LAZY = {
+    "BudgetSVC": "kernel.budget_svc",
+    "DualPerceptron": "kernel.dual_perceptron",
+    "Forgetron": "kernel.forgetron",
+    "NormaClassifier": "kernel.norma",
+    "NormaNoveltyDetector": "kernel.norma",
+    "NormaRegressor": "kernel.norma",
+    "KernelPerceptron": "kernel.perceptron",
+    "SVC": "kernel.svc",
+    "VotedPerceptron": "kernel.voted_perceptron",
     "from_sklearn": "_sklearn.importing",
     "load": "io.model_file",
     "merge": "linear.merging",
@@ -73,6 +75,13 @@ if TYPE_CHECKING:
     from winnowkit._sklearn.importing import from_sklearn
     from winnowkit.io.model_file import load
     from winnowkit.io.svmlight import read_svmlight
+    from winnowkit.kernel.budget_svc import BudgetSVC
+    from winnowkit.kernel.dual_perceptron import DualPerceptron
+    from winnowkit.kernel.forgetron import Forgetron
+    from winnowkit.kernel.norma import NormaClassifier, NormaNoveltyDetector, NormaRegressor
+    from winnowkit.kernel.perceptron import KernelPerceptron
+    from winnowkit.kernel.svc import SVC
+    from winnowkit.kernel.voted_perceptron import VotedPerceptron
     from winnowkit.linear.merging import merge
 else:
 
@@ -81,7 +90,8 @@ else:
             return import_module("winnowkit.datasets")
         if name not in _LAZY:
             raise AttributeError(f"module 'winnowkit' has no attribute {name!r}")
-        return getattr(import_module(f"winnowkit.{_LAZY[name]}"), name)
+        globals()[name] = getattr(import_module(f"winnowkit.{_LAZY[name]}"), name)
+        return globals()[name]
 
     def __dir__() -> list[str]:
         return __all__

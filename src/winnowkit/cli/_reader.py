@@ -25,7 +25,7 @@ from winnowkit.io.tables.lines import Lines
 from winnowkit.io.tables.numbers import Numbers
 from winnowkit.io.tables.parquet import read_parquet
 
-_ROWS_PER_BATCH, _VALUES_PER_BATCH = 2**14, 2**17
+_ROWS_PER_BATCH, _VALUES_PER_BATCH = 2**14, 2**19
 _MARKS = {"point": ".", "comma": ",", None: None}
 
 
