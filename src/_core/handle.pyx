@@ -101,9 +101,10 @@ cdef inline Model _current(Handle handle):
 
 
 cdef inline object _ask(Handle handle, x, Question question, label):
+    cdef PyObject* kept = <PyObject*>handle.model
     if handle.keeps_model:
         # Without the GIL, even counting a reference makes threads queue for one cache line.
-        return answer(<Model><PyObject*>handle.model, x, question, label)
+        return answer(<Model>kept, x, question, label)
     cdef Model model = _current(handle)
     return None if model is None else answer(model, x, question, label)
 
