@@ -63,7 +63,7 @@ _LAZY = {
     "SVC": "kernel.svc",
     "VotedPerceptron": "kernel.voted_perceptron",
     "from_sklearn": "_sklearn.importing",
-    "load": "io.model_file",
+    "load": "_loading",
     "merge": "linear.merging",
     "read_svmlight": "io.svmlight",
     "to_onnx": "_onnx.export",
@@ -71,9 +71,9 @@ _LAZY = {
 
 if TYPE_CHECKING:
     from winnowkit import datasets
+    from winnowkit._loading import load
     from winnowkit._onnx.export import to_onnx
     from winnowkit._sklearn.importing import from_sklearn
-    from winnowkit.io.model_file import load
     from winnowkit.io.svmlight import read_svmlight
     from winnowkit.kernel.budget_svc import BudgetSVC
     from winnowkit.kernel.dual_perceptron import DualPerceptron

@@ -4,7 +4,7 @@ import copy
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
+from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 
@@ -13,15 +13,12 @@ from winnowkit._core import Handle, Model, Rule, Task, View
 from winnowkit._errors import NotFittedError, compatible
 from winnowkit._inputs import as_answers, as_table
 from winnowkit._sklearn.routing import Routed
-from winnowkit._types import Answers, Array, Classes, Examples, Floats, State
+from winnowkit._types import Answers, Array, Classes, Examples, Floats, Place, State
+from winnowkit._version import STATE_VERSION
 from winnowkit.features import Features
 from winnowkit.limits import Limits, compiled
 from winnowkit.snapshot import Snapshot
 
-if TYPE_CHECKING:
-    from winnowkit.io.model_file import Place
-
-STATE_VERSION = 1
 # These steer a single call. All other parameters are a model's settings.
 CALL_PARAMETERS = frozenset({"max_iter", "shuffle", "random_state", "verbose", "n_jobs"})
 
@@ -188,7 +185,7 @@ class Learner(Handle, Routed):
 
     # Copying
 
-    def save(self, place: "Place", metadata: Any = None) -> None:
+    def save(self, place: Place, metadata: Any = None) -> None:
         """Write a model file, for `winnowkit.load`. Other threads can go on using the model.
 
         If the process is killed or the disk fills up, the file that was there stays whole. The
@@ -204,12 +201,19 @@ class Learner(Handle, Routed):
         if metadata is not None:
             vars(self)["metadata_"] = copy.deepcopy(metadata)
 
-    def _write(self, place: "Place", metadata: Any) -> Any:
-        from winnowkit.io import model_file  # which imports every learner
+    def _write(self, place: Place, metadata: Any) -> Any:
+        from winnowkit.io import model_file  # zipfile and json would slow `import winnowkit`
 
+        kind, model = type(self), self._trained
+        if not kind.__module__.startswith("winnowkit."):
+            raise ValueError(
+                f"a model file holds only data, so it cannot hold the subclass {kind.__name__}"
+            )
+        self._checked_settings()  # a file with a bad parameter might not open
         metadata = vars(self).get("metadata_") if metadata is None else metadata
-        with View(self._trained, with_state=True) as view:
-            model_file.save(self, view.state(), place, metadata)
+        with View(model, with_state=True) as view:
+            saved = model_file.Saved(kind.__name__, self.get_params(), view.state(), metadata)
+            model_file.write(place, saved)
         return metadata
 
     def snapshot(self) -> Snapshot:
@@ -219,7 +223,7 @@ class Learner(Handle, Routed):
         attributes = {**vars(self), **state["settings"]}
         if "metadata_" in attributes:
             attributes["metadata_"] = copy.deepcopy(attributes["metadata_"])
-        return Snapshot(restored(type(self), _pickled(attributes, state)))
+        return Snapshot(restored(type(self), attributes, state))
 
     def _untrained(self) -> Self:
         """A learner with copies of these parameters, and the same requests for metadata."""
@@ -276,13 +280,15 @@ def _blank(kind: type[Learner]) -> Learner:
     return kind.__new__(kind)
 
 
-def _pickled(attributes: State, model: State | None) -> State:
-    return {"version": STATE_VERSION, "attributes": dict(attributes), "model": model}
+def _pickled(attributes: State, model: State | None, version: int = STATE_VERSION) -> State:
+    return {"version": version, "attributes": dict(attributes), "model": model}
 
 
-def restored(kind: type[Learner], state: State) -> Learner:
+def restored(
+    kind: type[Learner], attributes: State, model: State, version: int = STATE_VERSION
+) -> Learner:
     learner = _blank(kind)
-    learner.__setstate__(state)
+    learner.__setstate__(_pickled(attributes, model, version))
     return learner
 
 

@@ -8,14 +8,14 @@ import numpy as np
 from winnowkit._core import MultiLabel, View
 from winnowkit._inputs import Frame, as_table, is_sparse
 from winnowkit._types import Array, Examples, Floats
-from winnowkit.snapshot import Snapshot
+from winnowkit.snapshot import learner_of
 
 _NEEDS_TWO_FEATURES = "a decision boundary can be drawn only for a model of two numeric features"
 
 
 class Plane:
     def __init__(self, model: Any, X: Examples) -> None:
-        learner: Any = model._learner if isinstance(model, Snapshot) else model
+        learner = learner_of(model)
         self._model = learner
         if isinstance(learner._trained.task, MultiLabel):
             raise ValueError("a multi-label model has no single decision boundary")

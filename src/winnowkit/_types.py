@@ -1,7 +1,8 @@
 """Names for the forms of input and output, for annotations."""
 
+import os
 from collections.abc import Collection, Mapping
-from typing import Any, TypeAlias
+from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
 
@@ -14,6 +15,8 @@ Answers: TypeAlias = Any
 """One label or number for each example, a set of labels for each, or an indicator matrix."""
 Weights: TypeAlias = Any
 """One number for each example, or one for all."""
+Place: TypeAlias = str | os.PathLike[str] | BinaryIO
+"""Where a model file is."""
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 Floats: TypeAlias = np.ndarray[Any, np.dtype[np.float64]]

@@ -1,16 +1,21 @@
 """A model that only predicts."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
-from winnowkit._core import FrozenHandle
-
-if TYPE_CHECKING:
-    from winnowkit._learner import Learner
-    from winnowkit.io.model_file import Place
+from winnowkit._core import FrozenHandle, Model
+from winnowkit._types import Place
 
 READING_METHODS = frozenset(
     {"predict", "decision_function", "predict_proba", "score", "score_samples", "get_params"}
 )
+
+
+class FrozenLearner(Protocol):
+    """What a snapshot needs from the learner inside it, which nothing else refers to."""
+
+    @property
+    def _trained(self) -> Model: ...
+    def _write(self, place: Place, metadata: Any) -> Any: ...
 
 
 class Snapshot(FrozenHandle):
@@ -29,9 +34,9 @@ class Snapshot(FrozenHandle):
     ('up', 'right')
     """
 
-    _learner: "Learner"
+    _learner: FrozenLearner
 
-    def __init__(self, frozen_learner: "Learner") -> None:
+    def __init__(self, frozen_learner: FrozenLearner) -> None:
         self._freeze(frozen_learner._trained)
         vars(self)["_learner"] = frozen_learner
 
@@ -52,10 +57,15 @@ class Snapshot(FrozenHandle):
     def snapshot(self) -> "Snapshot":
         return self
 
-    def save(self, place: "Place", metadata: Any = None) -> None:
+    def save(self, place: Place, metadata: Any = None) -> None:
         """Write a model file, which `winnowkit.load` opens as a snapshot."""
         self._learner._write(place, metadata)
 
     def compress(self, budget: int, **options: Any) -> "Snapshot":
         """A snapshot of a kernel model with at most `budget` vectors."""
         return Snapshot(self._learner.compress(budget, **options))  # type: ignore[attr-defined]
+
+
+def learner_of(model: Any) -> Any:
+    """The learner inside a snapshot. Anything else comes back as it is."""
+    return model._learner if isinstance(model, Snapshot) else model

@@ -14,7 +14,7 @@ from winnowkit._types import Array, State
 from winnowkit._version import __version__
 from winnowkit.kernel.dual_perceptron import DualPerceptron
 from winnowkit.kernel.svc import SVC
-from winnowkit.snapshot import Snapshot
+from winnowkit.snapshot import Snapshot, learner_of
 
 ROWS = "N"
 
@@ -56,7 +56,7 @@ def to_onnx(model: Learner | Snapshot) -> Any:
         raise TypeError(
             f"to_onnx takes a winnowkit model, not a {type(model).__name__}: see from_sklearn"
         )
-    graph, learner = Graph(), model.snapshot()._learner
+    graph, learner = Graph(), learner_of(model.snapshot())
     name = type(learner).__name__
     with View(learner._trained, with_state=True) as view:
         state = view.state()

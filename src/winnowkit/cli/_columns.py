@@ -9,6 +9,7 @@ from winnowkit.io.tables.header import Expected, folded
 from winnowkit.io.tables.kinds import Kind, spells_booleans
 from winnowkit.io.tables.layout import Layout, conventional_label, find_column, guess_label
 from winnowkit.io.tables.spellings import Spellings
+from winnowkit.snapshot import learner_of
 
 OPTIONS = {
     "text": (Kind.TEXT, "holds free text, to be split into words"),
@@ -101,7 +102,7 @@ def decide(options: argparse.Namespace, model: Any, block: Block, labelled: bool
 
 def _kinds_from_names(model: Any, block: Block) -> dict[str, Kind]:
     """A feature is a numeric column, or else ``column=value``."""
-    features = _models.learner_of(model).features
+    features = learner_of(model).features
     text = features.text if features else ()
     columns = {folded(name): name for name in block.columns}
     kinds = {}

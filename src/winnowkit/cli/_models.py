@@ -2,15 +2,12 @@
 
 from typing import Any
 
-from winnowkit import NormaNoveltyDetector, Snapshot
+from winnowkit import NormaNoveltyDetector
 from winnowkit._core import MultiLabel
 from winnowkit._regressor import Regressor
+from winnowkit.snapshot import learner_of
 
 METADATA_KEY = "command_line"
-
-
-def learner_of(model: Any) -> Any:
-    return model._learner if isinstance(model, Snapshot) else model
 
 
 def is_regressor(model: Any) -> bool:

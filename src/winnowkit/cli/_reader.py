@@ -24,6 +24,7 @@ from winnowkit.io.tables.layout import Layout
 from winnowkit.io.tables.lines import Lines
 from winnowkit.io.tables.numbers import Numbers
 from winnowkit.io.tables.parquet import read_parquet
+from winnowkit.snapshot import learner_of
 
 _ROWS_PER_BATCH, _VALUES_PER_BATCH = 2**14, 2**19
 _MARKS = {"point": ".", "comma": ",", None: None}
@@ -107,7 +108,7 @@ class Reader:
 
     def _read_svmlight(self, name: str, pieces: Iterator[bytes], eager: bool) -> Iterator[Batch]:
         _columns.refuse_choices(self._options, "svmlight has no named columns")
-        model = _models.learner_of(self._model)
+        model = learner_of(self._model)
         is_fixed = _models.is_trained(model) and not (model.features and model.features.open_width)
         width = model.n_features_in_ if is_fixed else None
         parser = SvmlightParser(self._first_index, width, _ROWS_PER_BATCH, _VALUES_PER_BATCH)

@@ -4,7 +4,8 @@ import argparse
 import math
 
 from winnowkit import load
-from winnowkit.cli import _models, _options
+from winnowkit.cli import _options
+from winnowkit.snapshot import learner_of
 
 
 def register(subparsers: _options.Subparsers) -> None:
@@ -22,7 +23,7 @@ def run(arguments: argparse.Namespace) -> int:
     """Write the smaller model, and say how far its scores moved."""
     _options.check_output(arguments.output, [])
     model = load(arguments.model)
-    if not hasattr(_models.learner_of(model), "compress"):
+    if not hasattr(learner_of(model), "compress"):
         raise ValueError(f"{arguments.model}: a linear model has no vectors to compress")
     small = model.compress(arguments.budget)
     small.save(arguments.output, getattr(model, "metadata_", None))

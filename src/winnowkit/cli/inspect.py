@@ -9,6 +9,7 @@ from winnowkit import Snapshot, load, plot
 from winnowkit._weights import is_linear, top_weights
 from winnowkit.cli import _models, _options
 from winnowkit.cli._output import plotting, print_facts, print_table
+from winnowkit.snapshot import learner_of
 
 _ATTRIBUTES = {
     "features": "n_features_in_",
@@ -60,7 +61,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _facts(model: Any) -> dict[str, Any]:
-    learner = _models.learner_of(model)
+    learner = learner_of(model)
     facts = {"learner": type(learner).__name__, "settings": repr(learner)}
     description: dict[str, Any] = {**facts, "snapshot": isinstance(model, Snapshot)}
     layout = _models.metadata_of(model).get(_models.METADATA_KEY, {}).get("layout")

@@ -1,71 +1,64 @@
-"""Saving and loading models. docs/model-format.md describes the format."""
+"""Writing and reading model files, as plain data. docs/model-format.md describes the format."""
 
 import io
 import json
 import os
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import asdict
-from typing import Any, BinaryIO, TypeAlias
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from winnowkit._learner import CALL_PARAMETERS, STATE_VERSION, Learner, restored
 from winnowkit._parameters import plain
-from winnowkit._registry import LEARNERS
-from winnowkit._types import State
-from winnowkit._version import __version__
+from winnowkit._types import Place, State
+from winnowkit._version import STATE_VERSION, __version__
 from winnowkit.features import Features
 from winnowkit.io import container
 from winnowkit.io.atomic import atomic_writer
 from winnowkit.limits import Limits
-from winnowkit.snapshot import Snapshot
 
-Place: TypeAlias = str | os.PathLike[str] | BinaryIO
+Built = TypeVar("Built")
 
 PATH = (str, os.PathLike)
 FORMAT = "winnowkit model"
 OPTIONS = {"features": Features, "limits": Limits}
 
 
-def save(learner: Learner, state: State, place: Place, metadata: Any) -> None:
-    name = type(learner).__name__
-    if LEARNERS.get(name) is not type(learner):
-        raise ValueError(f"a model file holds only data, so it cannot hold the subclass {name}")
+class Saved(NamedTuple):
+    """What a file holds."""
+
+    learner: str
+    parameters: State
+    state: State
+    metadata: Any
+    version: int = STATE_VERSION
+
+
+def write(place: Place, saved: Saved) -> None:
     _check_place(place)
-    learner._checked_settings()  # a file with a bad parameter might not open
+    state = saved.state
     try:
-        json.dumps(metadata, allow_nan=False)
+        json.dumps(saved.metadata, allow_nan=False)
     except (TypeError, ValueError) as error:
         raise ValueError(f"metadata must be something that JSON can hold: {error}") from None
     arrays = {key: value for key, value in state.items() if isinstance(value, np.ndarray)}
     values = {key: value for key, value in state.items() if key not in arrays}
     header = {
         "format": FORMAT,
-        "version": STATE_VERSION,
+        "version": saved.version,
         "written_by": __version__,
-        "learner": name,
-        "metadata": metadata,
-        "parameters": _to_json(learner.get_params()),
+        "learner": saved.learner,
+        "metadata": saved.metadata,
+        "parameters": _to_json(saved.parameters),
         "state": {**values, "settings": _to_json(state["settings"])},
     }
     with atomic_writer(place) if isinstance(place, PATH) else nullcontext(place) as file:
         container.write(file, header, arrays)
 
 
-def load(place: Place) -> Any:
-    """Open a model that `save` wrote. It can go on learning exactly where it stopped.
-
-    The file holds only data, and all of it is checked. A file that is damaged, is not a model, or
-    comes from a newer release raises ValueError.
-
-    Parameters
-    ----------
-    place : path, or file opened for reading bytes
-
-    Returns
-    -------
-    A learner, or a `Snapshot` if that is what was saved.
-    """
+def read(place: Place, build: Callable[[Saved], Built]) -> Built:
+    """What `build` makes of the file. If that refuses the contents, the file counts as damaged."""
     _check_place(place)
     name = repr(os.fspath(place)) if isinstance(place, PATH) else "the file"
     with open(place, "rb") if isinstance(place, PATH) else nullcontext(place) as file:
@@ -74,7 +67,7 @@ def load(place: Place) -> Any:
             if reader.header["format"] != FORMAT:
                 raise ValueError("it is of another format")
             if not reader.header["version"] > STATE_VERSION:
-                return _from_header(reader.header, reader.arrays())
+                return build(_from_header(reader.header, reader.arrays()))
         except container.DAMAGE as error:
             raise ValueError(f"{name} is damaged, or is not a winnowkit model: {error}") from error
     raise ValueError(
@@ -92,16 +85,10 @@ def _check_place(place: object) -> None:
         )
 
 
-def _from_header(header: State, arrays: State) -> Any:
-    kind = LEARNERS[header["learner"]]
-    attributes = kind(**_from_json(header["parameters"])).get_params()
-    if header["metadata"] is not None:
-        attributes["metadata_"] = header["metadata"]
+def _from_header(header: State, arrays: State) -> Saved:
     state = {**header["state"], **arrays, "settings": _from_json(header["state"]["settings"])}
-    learner = restored(
-        kind, {"version": header["version"], "attributes": attributes, "model": state}
-    )
-    return Snapshot(learner) if state["frozen"] else learner
+    parameters = _from_json(header["parameters"])
+    return Saved(header["learner"], parameters, state, header["metadata"], header["version"])
 
 
 def _to_json(parameters: State) -> State:
@@ -117,7 +104,7 @@ def _to_json(parameters: State) -> State:
             value = asdict(value)
         elif isinstance(value, dict):  # JSON's keys are all strings, and labels are not
             value = list(value.items())
-        elif name in CALL_PARAMETERS and not isinstance(value, int):
+        elif name == "random_state" and not isinstance(value, int):
             value = None  # a random generator, which only `fit` would use
         result[name] = value
     return result

@@ -10,7 +10,7 @@ from winnowkit._learner import Learner
 from winnowkit._types import State
 from winnowkit.linear._base import LinearClassifier
 from winnowkit.linear.mixing import check_same, mix
-from winnowkit.snapshot import Snapshot
+from winnowkit.snapshot import Snapshot, learner_of
 
 
 def merge(models: Iterable[Learner | Snapshot], weights: Iterable[float] | None = None) -> Any:
@@ -65,7 +65,7 @@ def state_of(learner: Learner, *, frozen: bool = False) -> State:
 
 
 def _linear_learner(model: Any) -> LinearClassifier:
-    learner = model._learner if isinstance(model, Snapshot) else model
+    learner = learner_of(model)
     if not isinstance(learner, LinearClassifier):
         raise ValueError(
             f"a {type(learner).__name__} cannot be merged: only winnowkit's linear learners can"
