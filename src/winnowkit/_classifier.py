@@ -127,7 +127,7 @@ class Classifier(Learner):
         predicted, y = self.predict(X), self._as_answers(y, self._trained)
         classes = self.classes_
         if isinstance(self._trained.task, MultiLabel):
-            predicted, y = _as_label_sets(predicted, classes), _as_label_sets(y, classes)
+            predicted, y = as_label_sets(predicted, classes), as_label_sets(y, classes)
         predicted, y = np.asarray(predicted), np.asarray(y)
         if y.shape != predicted.shape or not len(y):
             raise ValueError(f"X has {len(predicted)} rows, and y has shape {y.shape}")
@@ -192,7 +192,7 @@ def _indicator_classes(classes: Classes, n_columns: int) -> Classes:
     return classes
 
 
-def _as_label_sets(y: Any, classes: Array) -> list[Any]:
+def as_label_sets(y: Any, classes: Array) -> list[Any]:
     if not is_sparse(y) and np.ndim(y) == 1:
         return list(y)
     indicator = y.toarray() if is_sparse(y) else y

@@ -232,11 +232,14 @@ class Learner(Handle, Routed):
             twin._requests = self._requests
         return twin
 
+    def _copied_state(self, *, frozen: bool = False) -> State:
+        """The model's state, which stays as it is while the learner goes on."""
+        with View(self._trained, with_state=True) as view:
+            state = view.frozen_state() if frozen else view.state()
+            return {name: copy.copy(value) for name, value in state.items()}
+
     def __getstate__(self) -> State:
-        if (model := self._model) is None:
-            return _pickled(vars(self), None)
-        with View(model, with_state=True) as view:
-            return _pickled(vars(self), {k: copy.copy(v) for k, v in view.state().items()})
+        return _pickled(vars(self), None if self._model is None else self._copied_state())
 
     def __setstate__(self, state: State) -> None:
         if state.get("version") != STATE_VERSION:

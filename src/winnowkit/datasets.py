@@ -6,16 +6,17 @@ Every generator returns ``(X, y)`` with labels 0 and 1, and gives the same data 
 
 from __future__ import annotations
 
-import math
-from numbers import Integral, Real
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from winnowkit._parameters import check, integer, number, one_of, plain
+
 __all__ = ["make_disjunction", "make_drifting", "make_nonlinear", "make_separable"]
 
 _HYPERPLANES_PER_CONCEPT = {"linear": 1, "nonlinear": 2}
+_PROBABILITY = number(0, high=1)
 
 
 def make_disjunction(
@@ -69,15 +70,15 @@ def make_disjunction(
     >>> bool((X[:, relevant].any(axis=1) == y).all())
     True
     """
-    _check_count("n_samples", n_samples, minimum=1)
-    _check_count("n_relevant", n_relevant, minimum=1)
-    _check_count("n_features", n_features, minimum=1)
+    check("n_samples", n_samples, integer(1))
+    check("n_relevant", n_relevant, integer(1))
+    check("n_features", n_features, integer(1))
     if n_relevant > n_features:
-        raise ValueError(f"n_relevant must be at most n_features ({n_features}), got {n_relevant}")
+        raise ValueError(f"n_relevant must be at most n_features ({n_features}), not {n_relevant}")
     balanced_density = 1 - 0.5 ** (1 / n_relevant)
     density = balanced_density if density is None else density
-    _check_number("density", density, maximum=1)
-    _check_number("noise", noise, maximum=1)
+    check("density", plain(density), _PROBABILITY)
+    check("noise", plain(noise), _PROBABILITY)
 
     rng = np.random.default_rng(random_state)
     relevant = np.sort(rng.choice(n_features, n_relevant, replace=False))
@@ -135,10 +136,10 @@ def make_separable(
     >>> bool(((2 * y - 1) * (X @ separator)).min() >= 0.5)
     True
     """
-    _check_count("n_samples", n_samples, minimum=1)
-    _check_count("n_features", n_features, minimum=1)
-    _check_number("margin", margin)
-    _check_number("noise", noise, maximum=1)
+    check("n_samples", n_samples, integer(1))
+    check("n_features", n_features, integer(1))
+    check("margin", plain(margin), number(0))
+    check("noise", plain(noise), _PROBABILITY)
 
     rng = np.random.default_rng(random_state)
     (separator,) = _orthonormal_rows(1, n_features, rng)
@@ -191,9 +192,9 @@ def make_nonlinear(
     >>> bool((((X @ first) * (X @ second) > 0) == y).all())
     True
     """
-    _check_count("n_samples", n_samples, minimum=1)
-    _check_count("n_features", n_features, minimum=2)
-    _check_number("noise", noise, maximum=1)
+    check("n_samples", n_samples, integer(1))
+    check("n_features", n_features, integer(2))
+    check("noise", plain(noise), _PROBABILITY)
 
     rng = np.random.default_rng(random_state)
     normals = _orthonormal_rows(2, n_features, rng)
@@ -254,12 +255,12 @@ def make_drifting(
     >>> first_concept_is_right.reshape(2, -1).mean(axis=1).round(1).tolist()
     [1.0, 0.5]
     """
-    _check_count("n_samples", n_samples, minimum=1)
-    _check_count("n_features", n_features, minimum=2)
-    _check_choice("concept", concept, tuple(_HYPERPLANES_PER_CONCEPT))
-    _check_choice("drift", drift, ("abrupt", "gradual"))
-    _check_count("n_drifts", n_drifts, minimum=0)
-    _check_number("noise", noise, maximum=1)
+    check("n_samples", n_samples, integer(1))
+    check("n_features", n_features, integer(2))
+    check("concept", concept, one_of(*_HYPERPLANES_PER_CONCEPT))
+    check("drift", drift, one_of("abrupt", "gradual"))
+    check("n_drifts", n_drifts, integer(0))
+    check("noise", plain(noise), _PROBABILITY)
 
     rng = np.random.default_rng(random_state)
     plane = _orthonormal_rows(2, n_features, rng)
@@ -288,19 +289,3 @@ def _noisy_labels(
 ) -> NDArray[np.int64]:
     flipped = rng.random(len(positive)) < noise
     return (positive ^ flipped).astype(np.int64)
-
-
-def _check_count(name: str, value: object, *, minimum: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
-        raise ValueError(f"{name} must be an integer of at least {minimum}, got {value!r}")
-
-
-def _check_number(name: str, value: object, *, maximum: float = math.inf) -> None:
-    if not (isinstance(value, Real) and math.isfinite(value) and 0 <= float(value) <= maximum):
-        limits = "of at least 0" if maximum == math.inf else f"from 0 to {maximum}"
-        raise ValueError(f"{name} must be a finite number {limits}, got {value!r}")
-
-
-def _check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, got {value!r}")

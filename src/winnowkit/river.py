@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from winnowkit._classifier import Classifier
+from winnowkit._detector import Detector
 from winnowkit._optional import require
 from winnowkit._regressor import Regressor
 from winnowkit._training import OnlineLearner
@@ -134,7 +135,7 @@ class RiverAnomalyDetector(_Adapter, base.AnomalyDetector):
     True
     """
 
-    _wraps, _example = NormaNoveltyDetector, NormaNoveltyDetector
+    _wraps, _example = Detector, NormaNoveltyDetector
 
     def learn_one(self, x: Example, w: float = 1.0) -> None:
         self.model.learn_one(x, None, w)

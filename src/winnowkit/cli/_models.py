@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from winnowkit import NormaNoveltyDetector
+from winnowkit._classifier import as_label_sets
 from winnowkit._core import MultiLabel
+from winnowkit._detector import Detector
 from winnowkit._regressor import Regressor
 from winnowkit.snapshot import learner_of
 
@@ -15,7 +16,7 @@ def is_regressor(model: Any) -> bool:
 
 
 def is_detector(model: Any) -> bool:
-    return isinstance(learner_of(model), NormaNoveltyDetector)
+    return isinstance(learner_of(model), Detector)
 
 
 def is_multi_label(model: Any) -> bool:
@@ -38,6 +39,5 @@ def predictions(model: Any, X: Any) -> list[Any]:
     """Plain values; for several labels, a set, whatever form they were learned in."""
     predicted = model.predict(X)
     if getattr(predicted, "ndim", 1) == 2:
-        indicator = predicted.toarray() if hasattr(predicted, "toarray") else predicted
-        return [set(model.classes_[row != 0].tolist()) for row in indicator]
+        return as_label_sets(predicted, model.classes_)
     return predicted if isinstance(predicted, list) else list(predicted.tolist())

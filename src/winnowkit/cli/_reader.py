@@ -102,9 +102,7 @@ class Reader:
         if form == "jsonl":
             return self._read_table(read_json_lines(lines, eager=eager), Numbers(point), eager)
         table = self._open_delimited(lines, eager)
-        # Where semicolons separate cells, 1.234 is as likely to be over a thousand.
-        numbers = Numbers(point, point_is_usual=table.dialect.separator != ";")
-        return self._read_table(table, numbers, eager)
+        return self._read_table(table, table.numbers(point), eager)
 
     def _read_svmlight(self, name: str, pieces: Iterator[bytes], eager: bool) -> Iterator[Batch]:
         _columns.refuse_choices(self._options, "svmlight has no named columns")

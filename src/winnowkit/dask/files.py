@@ -75,4 +75,4 @@ def _opened(file: Any, expected: Expected) -> Iterator[tuple[Iterator[Block], Nu
             yield read_json_lines(lines), Numbers(None)
         else:
             table = Delimited(lines, expected)
-            yield iter(table), Numbers(None, point_is_usual=table.dialect.separator != ";")
+            yield iter(table), table.numbers()

@@ -13,7 +13,6 @@ from winnowkit._inputs import as_table, as_weights, count_rows
 from winnowkit._types import State
 from winnowkit.dask.shards import Shard
 from winnowkit.linear._base import LinearClassifier
-from winnowkit.linear.merging import state_of
 from winnowkit.linear.mixing import mix, with_weights
 
 TALLIED = ("n_seen", "n_mistakes", "n_updates", "n_skipped")
@@ -29,7 +28,7 @@ def survey(shard: Shard, number: int, learner: LinearClassifier, width: int) -> 
     if opened is None:
         return None
     local, lesson = opened
-    return {**state_of(local), "n_seen": lesson.n_rows}
+    return {**local._copied_state(), "n_seen": lesson.n_rows}
 
 
 def run_pass(
@@ -47,7 +46,7 @@ def run_pass(
         return None
     local, lesson = opened
     lesson.run_pass()
-    state = state_of(local)
+    state = local._copied_state()
     return state | {name: state[name] - start[name] for name in TALLIED}
 
 

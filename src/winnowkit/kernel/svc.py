@@ -126,7 +126,9 @@ class SVC(KernelLearner, Classifier, BatchLearner):
     def _train(self, model: Model, lesson: Lesson, X: Examples) -> None:
         lesson.open_for_solver()
         solution = self._solve(model, lesson)
-        cast(PairwiseSet, lesson.scorer).fill(lesson, *solution[:4])
+        cast(PairwiseSet, lesson.scorer).fill(
+            lesson, solution.rows, solution.counts, solution.dual_coef, solution.intercepts
+        )
         rule = cast(SvmRule, model.rule)
         rule.n_steps, rule.was_sparse = solution.n_steps, is_sparse(X)
         model.n_seen, model.converged = lesson.n_rows, solution.converged

@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from winnowkit._core import View
 from winnowkit._learner import Learner
-from winnowkit._types import State
+from winnowkit.linear._alignment import check_same
 from winnowkit.linear._base import LinearClassifier
-from winnowkit.linear.mixing import check_same, mix
+from winnowkit.linear.mixing import mix
 from winnowkit.snapshot import Snapshot, learner_of
 
 
@@ -49,19 +48,12 @@ def merge(models: Iterable[Learner | Snapshot], weights: Iterable[float] | None 
     learners = [_linear_learner(model) for model in models]
     check_same("class", (type(learner).__name__ for learner in learners))
     frozen = any(isinstance(model, Snapshot) for model in models)
-    states = [state_of(learner, frozen=frozen) for learner in learners]
+    states = [learner._copied_state(frozen=frozen) for learner in learners]
 
     merged = learners[0]._untrained().set_params(**states[0]["settings"])
     state = mix(merged, states, amounts.tolist())
     merged.set_params(**state["settings"])._model = merged._restored_model(state)
     return Snapshot(merged) if frozen else merged
-
-
-def state_of(learner: Learner, *, frozen: bool = False) -> State:
-    """A copy, which stays as it is while the learner goes on."""
-    with View(learner._trained, with_state=True) as view:
-        state = view.frozen_state() if frozen else view.state()
-        return {k: v.copy() if isinstance(v, np.ndarray) else v for k, v in state.items()}
 
 
 def _linear_learner(model: Any) -> LinearClassifier:

@@ -1,34 +1,40 @@
 """The weighted mean of linear models' saved states, with features and labels matched by name."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, cast
 
 import numpy as np
 
-from winnowkit._core import Labelled
-from winnowkit._types import Array, Floats, State
+from winnowkit._types import Floats, State
+from winnowkit.linear._alignment import (
+    Placement,
+    all_features,
+    all_labels,
+    check_alike,
+    common_scaling,
+)
 from winnowkit.linear._base import LinearClassifier
 
 COUNTERS = ("n_seen", "n_mistakes", "n_updates", "n_skipped", "n_fit_rows")
-# Models may differ in these, which do not change what a weight means.
-FREE_SETTINGS = ("classes", "class_weight", "limits")
 
 
 def mix(learner: LinearClassifier, states: Sequence[State], weights: Sequence[float]) -> State:
     """`learner` is of the states' kind. The same arguments always give the same bits."""
-    _check_alike(states)
+    check_alike(states)
     shares = np.divide(weights, sum(weights)).tolist()
     mixed = {key: value for key, value in states[0].items() if not key.startswith("field_")}
-    mixed |= _all_features(states) | _all_labels(states)
-    places = [_Placement(learner, state, mixed) for state in states]
+    mixed |= all_features(states) | all_labels(states)
+    places = [Placement(learner, state, mixed) for state in states]
     parts = list(zip(states, places, shares, strict=True))
 
     def mean(key: str) -> Any:
         return sum(share * state[key] for state, _, share in parts)
 
-    cells = np.zeros((1 + _width(mixed), places[0].n_units))
+    cells = np.zeros((1 + places[0].width, places[0].n_units))
     for state, place, share in parts:
-        cells += share * place.cells(state["weights"], learner._initial_weight, _intercept(state))
+        cells += share * place.cells(
+            state["weights"], learner._initial_weight, state["initial_intercept"]
+        )
     mixed["weights"] = cells
     if "lags" in mixed:
         # What is served is weights - lags / total_age_weight, and that must be the mean too.
@@ -47,7 +53,7 @@ def mix(learner: LinearClassifier, states: Sequence[State], weights: Sequence[fl
         ):
             mixed[f"calibration_{name}"] = sum(column)
     if "field_factors" in states[0]:
-        mixed |= _common_scaling(states, places, mixed)
+        mixed |= common_scaling(states, places, mixed)
     return mixed | {
         **{name: sum(state[name] for state in states) for name in COUNTERS},
         **{name: mean(name) for name in ("recent_errors", "recent_examples")},
@@ -69,155 +75,3 @@ def with_weights(state: State, weights: Floats) -> State:
 def _exponents(weights: Floats) -> Floats:
     """Balanced Winnow's z, for which w = 2 ** z - 2 ** -z."""
     return cast(Floats, np.arcsinh(weights / 2) / np.log(2))
-
-
-class _Placement:
-    """Where one model's features and units go in the mixed model."""
-
-    def __init__(self, learner: LinearClassifier, state: State, mixed: State) -> None:
-        self.width = _width(mixed)
-        self.features: Array = np.arange(_width(state))
-        if state.get("names") != mixed.get("names"):
-            index = {name: place for place, name in enumerate(mixed["names"])}
-            self.features = np.array([index[name] for name in state["names"]], np.intp)
-
-        rule = learner._make_rule()
-        own, all_ = (cast(Labelled, learner._restore_task(rule, s)) for s in (state, mixed))
-        own_units, all_units = (
-            _labels_of_units(task, s, rule.symmetric) for task, s in ((own, state), (all_, mixed))
-        )
-        sources = {label: (unit, 1) for unit, label in enumerate(own_units)}
-        # A unit that two classes share is, negated, the other's.
-        self.splits = False
-        if rule.symmetric and getattr(own, "shared", False):
-            self.splits = len(all_units) > 1
-            sources = (
-                dict.fromkeys(state["labels"] if self.splits else all_units, (0, -1)) | sources
-            )
-        moves = [sources.get(label, (0, 0)) for label in all_units]
-        self.n_units = len(all_units)
-        self.units, self.signs = np.array(moves, np.intp).reshape(-1, 2).T
-        self.stays = self.width == len(self.features) and state.get("names") == mixed.get("names")
-        self.stays &= own_units == all_units
-
-    def cells(self, plane: Floats, initial: float = 0, initial_intercept: float = 0) -> Floats:
-        """A feature or a class that the model never saw is in its initial state."""
-        if self.stays:
-            return plane
-        cells = np.full((1 + self.width, self.n_units), float(initial))
-        cells[0] = initial_intercept
-        known = np.flatnonzero(self.signs)
-        rows = np.append(0, self.features + 1)
-        cells[np.ix_(rows, known)] = plane[:, self.units[known]] * self.signs[known]
-        return cells
-
-    def line(self, state: State) -> tuple[float, Floats, Floats]:
-        """The calibrator's slope, offsets and curvatures."""
-        factor = 0.5 if self.splits else 1  # -s and s are twice as far apart as 0 and s
-        offsets, curvatures = (
-            np.append(state[f"calibration_{name}"], 0)[self.units] * self.signs
-            for name in ("offsets", "curvatures")
-        )
-        return factor * state["calibration_slope"], factor * offsets, np.abs(curvatures)
-
-
-def _labels_of_units(task: Labelled, state: State, symmetric: bool) -> list[Any]:
-    if getattr(task, "shared", False):
-        return [max(state["labels"]) if symmetric else 1]
-    return list(state["labels"])
-
-
-def _width(state: State) -> int:
-    features = state["settings"]["features"]
-    if features is not None and features.hash_bits:
-        return int(2**features.hash_bits)
-    return len(state["names"]) if "names" in state else int(state["width"])
-
-
-def _intercept(state: State) -> float:
-    return float(state["initial_intercept"])
-
-
-def _refuse(reason: str) -> ValueError:
-    return ValueError(f"these models cannot be merged: {reason}")
-
-
-def check_same(what: str, values: Iterable[Any]) -> None:
-    first, *others = values
-    for other in others:
-        if other != first:
-            raise _refuse(f"they differ in {what}: {first!r:.100} and {other!r:.100}")
-
-
-def _check_alike(states: Sequence[State]) -> None:
-    first = states[0]
-    for name in first["settings"]:
-        if name not in FREE_SETTINGS:
-            check_same(name, (state["settings"][name] for state in states))
-    check_same(
-        "how they know features", ("by name" if "names" in s else "by position" for s in states)
-    )
-    features = first["settings"]["features"]
-    if "names" not in first and not (features is not None and features.open_width):
-        check_same("width", (state["width"] for state in states))
-    check_same("threshold", (-_intercept(state) for state in states))
-    check_same("the form of y", (state["form"] for state in states))
-    if first["form"] in ("indicator", "sparse"):
-        check_same("the columns of y", (sorted(state["labels"]) for state in states))
-    if kinds := [type(label).__name__ for state in states for label in state["labels"][:1]]:
-        check_same("the type of their labels", kinds)
-
-
-def _union(states: Sequence[State], key: str) -> list[Any]:
-    """In order of arrival."""
-    return list(dict.fromkeys(item for state in states for item in state[key]))
-
-
-def _all_features(states: Sequence[State]) -> State:
-    if "names" not in states[0]:
-        return {"width": max(state["width"] for state in states)}
-    schema = {key: _union(states, key) for key in ("names", "category_fields", "columns")}
-    if both := set(schema["category_fields"]).intersection(schema["names"]):
-        raise _refuse(f"{min(both, key=str)!r} is a number in one, and a string in another")
-    return schema
-
-
-def _all_labels(states: Sequence[State]) -> State:
-    labels, settings = sorted(_union(states, "labels")), states[0]["settings"]
-    declared = all(state["settings"]["classes"] is not None for state in states)
-    dtypes = {state["label_dtype"] for state in states}
-    return {
-        "labels": labels,
-        "label_dtype": dtypes.pop() if len(dtypes) == 1 else None,
-        "closed": all(state["closed"] for state in states),
-        "settings": {**settings, "classes": labels if declared else None},
-    }
-
-
-def _common_scaling(states: Sequence[State], places: list[_Placement], mixed: State) -> State:
-    """Each field's scale, from the first model that knows it. Trained models must agree on it."""
-    scales = np.zeros((2, _width(mixed)))
-    settled = np.zeros(_width(mixed), bool)
-    # A model with no update has no weight that depends on its scales, so it comes last.
-    for state, place in sorted(
-        zip(states, places, strict=True), key=lambda p: not p[0]["n_updates"]
-    ):
-        own = np.array([state["field_shifts"], state["field_factors"]])
-        known = scales[:, place.features]
-        if state["n_updates"]:
-            differs = (_in_effect(own) != _in_effect(known)).any(axis=0) & settled[place.features]
-            if differs.any():
-                index = int(place.features[differs.argmax()])
-                field = mixed["names"][index] if mixed.get("names") else index
-                raise _refuse(
-                    f"each standardised feature {field!r} in its own way. Use "
-                    "Features(standardize=False), or train them all on from copies of one model"
-                )
-            settled[place.features] = True
-        scales[:, place.features] = np.where(known[1] != 0, known, own)
-    return {"field_shifts": scales[0], "field_factors": scales[1]}
-
-
-def _in_effect(scales: Floats) -> Floats:
-    """A field of unknown scale is left alone up to 1, as a word that is known to be 1 is."""
-    return np.array([scales[0], np.where(scales[1] == 0, 1, scales[1])])

@@ -8,6 +8,7 @@ from winnowkit.io.tables.block import CELLS_PER_BLOCK, CHARACTERS_PER_BLOCK, Blo
 from winnowkit.io.tables.dialect import Row, choose_dialect, is_blank
 from winnowkit.io.tables.header import Expected, find_header
 from winnowkit.io.tables.lines import MOST_CHARACTERS, Lines
+from winnowkit.io.tables.numbers import Numbers
 
 _SAMPLE_LINES = 200
 
@@ -30,6 +31,10 @@ class Delimited:
         self._header_line, self._names = (
             find_header(lines.file, sample, has_header, expected) if sample else (0, [])
         )
+
+    def numbers(self, point: str | None = None) -> Numbers:
+        # Where semicolons separate cells, 1.234 is as likely to be over a thousand.
+        return Numbers(point, point_is_usual=self.dialect.separator != ";")
 
     def __iter__(self) -> Iterator[Block]:
         lines, width = self._lines, len(self._names)
