@@ -121,3 +121,10 @@ def test_show_config():
 
 def test_it_ships_its_types():
     assert resources.files("winnowkit").joinpath("py.typed").is_file()
+
+
+def test_a_model_shows_only_what_was_chosen():
+    features, limits = winnowkit.Features(text=["note"]), winnowkit.Limits(max_classes=9)
+    assert repr(winnowkit.Perceptron(features=features, limits=limits)) == (
+        "Perceptron(features=Features(text=('note',)), limits=Limits(max_classes=9))"
+    )

@@ -10,6 +10,7 @@ import numpy as np
 
 from winnowkit import _parameters
 from winnowkit._core import Handle, Model, Rule, Task, View
+from winnowkit._describe import as_call
 from winnowkit._errors import NotFittedError, compatible
 from winnowkit._inputs import as_answers, as_table
 from winnowkit._sklearn.routing import Routed
@@ -85,12 +86,7 @@ class Learner(Handle, Routed):
             model.revise(change, {**model.settings, name: _parameters.plain(value)})
 
     def __repr__(self) -> str:
-        changed = [
-            f"{name}={getattr(self, name)!r}"
-            for name, default in self._defaults().items()
-            if repr(getattr(self, name)) != repr(default)
-        ]
-        return f"{type(self).__name__}({', '.join(changed)})"
+        return as_call(self, self._defaults())
 
     def _checked_settings(self) -> State:
         params = self.get_params(deep=False)
@@ -125,6 +121,13 @@ class Learner(Handle, Routed):
                 NotFittedError, f"this {type(self).__name__} is not fitted yet: train it first"
             )
         return model
+
+    def _start_over_with(self, model: Model) -> None:
+        """Put a newly fitted model in place of the old one, and of what was noted about that."""
+        with self._setup_lock:
+            vars(self).pop("metadata_", None)
+            # Another thread may have changed a parameter since this model was set up.
+            self._model, self._parameters_changed = model, True
 
     def _score(self, X: Examples, *, decide: bool) -> Any:
         model, table = self._trained, as_table(X)
@@ -195,7 +198,8 @@ class Learner(Handle, Routed):
         ----------
         place : path, or file opened for writing bytes
         metadata : anything that JSON can hold, optional
-            It becomes `metadata_`, of this model and of the loaded one. Later saves keep it.
+            It becomes `metadata_`, of this model and of the loaded one. Later saves keep it,
+            until `fit` starts a new model.
         """
         metadata = self._write(place, metadata)
         if metadata is not None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from winnowkit import _parameters
+from winnowkit._describe import as_call
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,9 @@ class Features:
     standardize: bool = True
     hash_bits: int | None = None
     open_width: bool = False
+
+    def __repr__(self) -> str:
+        return as_call(self)
 
     def __post_init__(self) -> None:
         text = [self.text] if isinstance(self.text, str) else self.text

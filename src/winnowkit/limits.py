@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from winnowkit import _core, _parameters
+from winnowkit._describe import as_call
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,9 @@ class Limits:
     max_classes: int = _core.DEFAULT_MAX_CLASSES
     max_bytes: int = _core.DEFAULT_MAX_BYTES
     when_full: str = "refuse"
+
+    def __repr__(self) -> str:
+        return as_call(self)
 
     def __post_init__(self) -> None:
         _parameters.check("max_features", self.max_features, _parameters.integer(1, 2**30))

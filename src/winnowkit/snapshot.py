@@ -6,7 +6,15 @@ from winnowkit._core import FrozenHandle, Model
 from winnowkit._types import Place
 
 READING_METHODS = frozenset(
-    {"predict", "decision_function", "predict_proba", "score", "score_samples", "get_params"}
+    {
+        "predict",
+        "decision_function",
+        "predict_proba",
+        "predict_log_proba",
+        "score",
+        "score_samples",
+        "get_params",
+    }
 )
 
 
@@ -41,9 +49,12 @@ class Snapshot(FrozenHandle):
         vars(self)["_learner"] = frozen_learner
 
     def __getattr__(self, name: str) -> Any:
-        if name in READING_METHODS or (name.endswith("_") and not name.startswith("_")):
+        if _only_reads(name):
             return getattr(self._learner, name)
         raise AttributeError(f"a snapshot only predicts, and has no {name!r}")
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *filter(_only_reads, dir(self._learner))]
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError("a snapshot cannot be changed")
@@ -63,7 +74,16 @@ class Snapshot(FrozenHandle):
 
     def compress(self, budget: int, **options: Any) -> "Snapshot":
         """A snapshot of a kernel model with at most `budget` vectors."""
-        return Snapshot(self._learner.compress(budget, **options))  # type: ignore[attr-defined]
+        compress = getattr(self._learner, "compress", None)
+        if compress is None:
+            raise ValueError(
+                "this is a snapshot of a linear model, which has no vectors to compress"
+            )
+        return Snapshot(compress(budget, **options))
+
+
+def _only_reads(name: str) -> bool:
+    return name in READING_METHODS or (name.endswith("_") and not name.startswith("_"))
 
 
 def learner_of(model: Any) -> Any:

@@ -74,3 +74,22 @@ def test_it_can_be_compressed():
     X = np.random.default_rng(0).normal(size=(60, 2))
     model = SVC(probability=True, random_state=0).fit(X, np.arange(60) % 3)
     assert_equal(answers(model.snapshot().compress(5), X), answers(model.compress(5), X))
+
+
+def test_a_linear_one_says_why_it_cannot_be_compressed():
+    snapshot = AveragedPerceptron().fit(np.eye(2), [0, 1]).snapshot()
+    with pytest.raises(ValueError, match="linear model, which has no vectors"):
+        snapshot.compress(1)
+
+
+def test_it_gives_log_probabilities_if_it_gives_probabilities():
+    X, y = np.eye(3), [0, 1, 2]
+    model = AveragedPerceptron(probability=True).fit(X, y)
+    assert_equal(model.snapshot().predict_log_proba(X), np.log(model.predict_proba(X)))
+    assert not hasattr(AveragedPerceptron().fit(X, y).snapshot(), "predict_log_proba")
+
+
+def test_it_lists_what_it_offers():
+    names = set(dir(AveragedPerceptron().fit(np.eye(2), [0, 1]).snapshot()))
+    assert names >= {"predict", "predict_one", "coef_", "classes_"}
+    assert not names & {"fit", "learn_one", "set_params"}

@@ -78,6 +78,16 @@ def test_metadata_stays_until_it_is_replaced(model):
     assert loaded(saved(twin, metadata=0)).metadata_ == 0
 
 
+@pytest.mark.xfail(reason="fit does not call _start_over_with yet", strict=True)
+def test_metadata_lasts_as_long_as_the_model_that_it_describes(model):
+    twin = loaded(saved(model, metadata="first")).partial_fit(X, y)
+    with pytest.raises(ValueError, match="0 samples"):
+        twin.fit(X[:0], y[:0])
+    assert twin.metadata_ == "first"
+    assert not hasattr(twin.fit(X, y), "metadata_")
+    assert not hasattr(loaded(saved(twin)), "metadata_")
+
+
 @pytest.mark.parametrize("metadata", [{"set": {1}}, float("nan")], ids=str)
 def test_metadata_must_be_json(model, metadata):
     with pytest.raises(ValueError, match="metadata"):

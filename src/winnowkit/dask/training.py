@@ -98,7 +98,7 @@ def fit(
                 done = 1 if converged else n_rounds / learner.max_iter
                 bar.show(done, f"round {n_rounds}, {totals['n_updates']:,} updates")
     final = {**cluster.gather(state), **totals, "n_passes": n_rounds, "converged": converged}
-    model._model = model._restored_model(final)
+    model._start_over_with(model._restored_model(final))
     return model
 
 
