@@ -190,9 +190,65 @@ def test_a_python_model_reads_its_frame_saved_as_csv(shell, column):
     model = AveragedPerceptron(features=Features(text=["note"])).fit(frame, ["p", "q"])
     model.save("m")
     frame.to_csv("a.csv", index=False)
-    scores = [float(row.split(",")[1]) for row in shell("predict a.csv --model m --scores").split()]
+    scores = printed_scores(shell("predict a.csv --model m --scores"))
     assert scores == pytest.approx(model.decision_function(frame))
     assert shell.stderr == ""
+
+
+def printed_scores(output):
+    return [float(row.split(",")[1]) for row in output.split()]
+
+
+SHOPS = [
+    {"zip": "10", "open": True, "size": 3.5, "note": "12"},
+    {"zip": "20", "open": False, "size": 1.0, "note": "7"},
+]
+
+
+@pytest.mark.parametrize("form", [list, pd.DataFrame])
+def test_nothing_is_guessed_for_a_python_model_that_hashes(shell, form):
+    model = AveragedPerceptron(features=Features(text=["note"], hash_bits=12))
+    model.fit(form(SHOPS), ["p", "q"]).save("m")
+    expected = pytest.approx(model.decision_function(SHOPS))
+    rows = [shop | {"id": 5, "sold": label} for shop, label in zip(SHOPS, "pq", strict=True)]
+    pd.DataFrame(rows).to_csv("a.csv", index=False)
+    assert "cannot say what column 'zip' holds" in shell.error("predict a.csv --model m")
+
+    options = "--model m --category zip --boolean open --number size --ignore id --label sold"
+    assert printed_scores(shell(f"predict a.csv {options} --scores")) == expected
+    assert shell.json(f"evaluate a.csv {options}")["accuracy"] == 1
+    assert "text columns are ['note']" in shell.error("predict a.csv --model m --text zip")
+    assert printed_scores(shell("predict --model m --scores", as_json_lines(SHOPS))) == expected
+
+
+def test_a_python_model_that_hashes_gets_keys_that_come_late(shell, monkeypatch):
+    monkeypatch.setattr("winnowkit.io.tables.json_lines.CHARACTERS_PER_BLOCK", 1)
+    records = [{"a": 1}, {"b": "7"}, {"b": 7}]
+    model = AveragedPerceptron(features=Features(hash_bits=12)).fit(records, ["p", "q", "p"])
+    model.save("m")
+    output = shell("predict --model m --scores", as_json_lines(records))
+    assert printed_scores(output) == pytest.approx(model.decision_function(records))
+
+
+@pytest.mark.parametrize("hash_bits", [None, 12])
+def test_a_python_models_feature_is_not_taken_for_the_label(shell, hash_bits):
+    points = [{"x": 1, "y": 2}, {"x": 1, "y": -2}]
+    model = AveragedPerceptron(features=Features(hash_bits=hash_bits)).fit(points, ["p", "q"])
+    model.save("m")
+    shell.write("a.csv", as_csv(points))
+    command = "predict a.csv --model m --scores"
+    if hash_bits:
+        assert "'y' may be the label" in shell.error(f"{command} --number x")
+        command += " --number x --number y"
+    assert printed_scores(shell(command)) == pytest.approx(model.decision_function(points))
+
+
+def test_predicting_cannot_contradict_the_model(shell):
+    shell.write("a.csv", as_csv(customers()))
+    shell("train a.csv --model m")
+    assert "trained as number, not category" in shell.error(
+        "predict a.csv --model m --category age"
+    )
 
 
 def test_compress(shell):

@@ -4,6 +4,7 @@ import argparse
 from typing import Any
 
 from winnowkit.cli import _models
+from winnowkit.io.files import FileError
 from winnowkit.io.tables.block import Block
 from winnowkit.io.tables.header import Expected, folded
 from winnowkit.io.tables.kinds import Kind, spells_booleans
@@ -15,15 +16,17 @@ OPTIONS = {
     "text": (Kind.TEXT, "holds free text, to be split into words"),
     "category": (Kind.CATEGORY, "holds categories, even if they look like numbers"),
     "number": (Kind.NUMBER, "holds numbers"),
+    "boolean": (Kind.BOOLEAN, "holds true and false, which count as 1 and 0"),
     "ignore": (Kind.IGNORED, "is left out, as an identifier should be"),
 }
+FOR_TRAINING = "Each column's kind is taken from the data unless it is given here."
+FOR_SCORING = "Only a model that was trained in Python, and keeps no feature names, needs these."
 
 
-def register(parser: argparse.ArgumentParser) -> None:
+def register(parser: argparse.ArgumentParser, purpose: str) -> None:
     group = parser.add_argument_group(
         "columns of a table",
-        "Each column's kind is taken from the data unless it is given here. A column is a name, or "
-        "a position from 1. Repeat an option for more columns.",
+        f"{purpose} A column is a name, or a position from 1. Repeat an option for more columns.",
     )
     for option, (_, meaning) in OPTIONS.items():
         group.add_argument(f"--{option}", action="append", metavar="COLUMN", help=meaning)
@@ -44,7 +47,7 @@ def refuse_choices(options: argparse.Namespace, reason: str) -> None:
 
 
 def check_unchanged(options: argparse.Namespace, layout: Layout) -> None:
-    """The command that began a model may be repeated with --resume, but not contradicted."""
+    """What a model knows about its columns may be repeated, but not contradicted."""
     for name, kind in _choices(options).items():
         column = find_column("the model", layout.columns, name)
         if layout.columns[column] != kind:
@@ -77,27 +80,79 @@ def known_spellings(model: Any, layout: Layout | None) -> Spellings:
 
 def decide(options: argparse.Namespace, model: Any, block: Block, labelled: bool) -> Layout:
     regression, chosen = _models.is_regressor(model), _choices(options)
-    if options.label:
-        label: str | None = find_column(block.file, block.columns, options.label)
-    elif labelled:
-        features = [name for name, kind in chosen.items() if kind in (Kind.TEXT, Kind.IGNORED)]
-        label = guess_label(block, features, regression=regression)
-    else:
-        label = conventional_label(block.columns)
     if not _models.is_trained(model):
+        not_labels = [name for name, kind in chosen.items() if kind in (Kind.TEXT, Kind.IGNORED)]
+        label = _find_label(options, block, not_labels, labelled, regression)
         return Layout.of(block, label, chosen, regression=regression)
 
-    # The model was trained in Python, and its names are all that says what it expects.
+    # The model was trained in Python, so its file does not describe a table.
+    hashes = _models.hashes_names(model)
+    known = _hashed_kinds(model, block, chosen) if hashes else _kinds_from_names(model, block)
+    spelled = {folded(name): name for name in known}
+    not_labels = [name for name in block.columns if folded(name) in spelled]
+    not_labels += [name for name, kind in chosen.items() if kind == Kind.IGNORED]
+    label = _find_label(options, block, not_labels, labelled, regression)
     if label is not None and hasattr(model, "classes_") and isinstance(model.classes_[0], str):
         chosen[label] = Kind.CATEGORY
-    known = _kinds_from_names(model, block)
-    if not known:
+    if not (known or hashes):
         return Layout.of(block, label, chosen, regression=regression)
+    if takes_any_column(model):
+        if label is not None and not (labelled or options.label):
+            problem = f"column {label!r} may be the label: give --label, or else say what it holds"
+            raise FileError(block.file, None, problem)
+        settled = {find_column(block.file, block.columns, name) for name in not_labels}
+        others = [name for name in block.columns if name != label and name not in settled]
+        known |= {name: _unchosen_kind(block, name) for name in others}
     chosen |= {name: Kind.IGNORED for name in block.columns if name != label}
     layout = Layout.of(block, label, chosen, regression=regression)
-    spelled = {folded(name): name for name in known}
     columns = {spelled.get(folded(name), name): kind for name, kind in layout.columns.items()}
-    return Layout(columns | known, label, optional=set(known) if block.rows else set())
+    layout = Layout(columns | known, label, optional=set(known) if block.rows else set())
+    if not hashes:
+        check_unchanged(options, layout)
+    return layout
+
+
+def takes_any_column(model: Any) -> bool:
+    """Whether a trained model has no record of which columns it learned from."""
+    return _models.hashes_names(model) and not _models.frame_columns(model)
+
+
+def _find_label(
+    options: argparse.Namespace, block: Block, others: list[str], labelled: bool, regression: bool
+) -> str | None:
+    if options.label:
+        return find_column(block.file, block.columns, options.label)
+    if labelled:
+        return guess_label(block, others, regression=regression)
+    excluded = {find_column(block.file, block.columns, name) for name in others}
+    return conventional_label([name for name in block.columns if name not in excluded])
+
+
+def _hashed_kinds(model: Any, block: Block, chosen: dict[str, Kind]) -> dict[str, Kind]:
+    """The kinds of the columns that the model or the user has named."""
+    columns, text = _models.frame_columns(model), learner_of(model).features.text
+    spelled = {folded(name): name for name in (*text, *columns)}
+    kinds = {}
+    for name, kind in chosen.items():
+        column = find_column(block.file, block.columns, name)
+        field = spelled.get(folded(column), column)
+        if (kind == Kind.TEXT) != (field in text):
+            raise ValueError(f"the model's text columns are {list(text)}, and cannot change")
+        if field in columns or not columns:
+            kinds[field] = kind
+    kinds |= dict.fromkeys(text, Kind.TEXT)
+    return kinds | {name: _unchosen_kind(block, name) for name in columns if name not in kinds}
+
+
+def _unchosen_kind(block: Block, name: str) -> Kind:
+    """A wrong guess would go unnoticed, since any name and any value has a hash."""
+    if not block.typed:
+        problem = (
+            f"the model hashes names, so it cannot say what column {name!r} holds: give --number, "
+            "--category, --boolean, --ignore or --label for it, or use JSON Lines or Parquet"
+        )
+        raise FileError(block.file, None, problem)
+    return Kind.VALUE
 
 
 def _kinds_from_names(model: Any, block: Block) -> dict[str, Kind]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from winnowkit._classifier import as_label_sets
-from winnowkit._core import MultiLabel
+from winnowkit._core import MultiLabel, View
 from winnowkit._detector import Detector
 from winnowkit._regressor import Regressor
 from winnowkit.snapshot import learner_of
@@ -25,6 +25,17 @@ def is_multi_label(model: Any) -> bool:
 
 def is_trained(model: Any) -> bool:
     return learner_of(model)._model is not None
+
+
+def hashes_names(model: Any) -> bool:
+    features = learner_of(model).features
+    return features is not None and features.hash_bits is not None
+
+
+def frame_columns(model: Any) -> list[str]:
+    """The columns of the frames that it learned from, which even a model that hashes keeps."""
+    with View(learner_of(model)._trained, with_state=True) as view:
+        return list(view.state().get("columns", ()))
 
 
 def metadata_of(model: Any) -> dict[str, Any]:

@@ -47,13 +47,17 @@ class Reader:
             self._first_index = int(saved.get("first_index", 0))
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise ValueError(f"the model's description of its input is damaged: {error}") from None
+        if self.layout is not None:
+            _columns.check_unchanged(options, self.layout)
         self._knows_input = bool(saved)
+        self._takes_any_key = False
         self._spellings = _columns.known_spellings(model, self.layout)
         if options.first_index is not None:
             self._first_index = options.first_index
         self._multi_label: bool | None = getattr(options, "multi_label", None)
         if _models.is_trained(model):
             self._multi_label = _models.is_multi_label(model)
+            self._takes_any_key = not saved and _columns.takes_any_column(model)
 
     def describe(self) -> dict[str, Any]:
         if self.layout is None:
@@ -152,6 +156,8 @@ class Reader:
             if self.layout is None:
                 self.layout = _columns.decide(self._options, self._model, block, self._labelled)
             block = self.layout.align(block, self._options.label)
+            if self._takes_any_key and block.rows is not None:
+                self.layout.admit(block.columns, Kind.VALUE)
             if self._learning:
                 self.layout.extend(block)
             # One JSON record may leave out anything, but not so a whole file of them.

@@ -5,7 +5,7 @@ import json
 from typing import Any
 
 from winnowkit import load, plot
-from winnowkit.cli import _models, _options
+from winnowkit.cli import _columns, _models, _options
 from winnowkit.cli._ahead import ahead
 from winnowkit.cli._metrics import Confusion, tally_for
 from winnowkit.cli._output import plotting, print_facts, print_table
@@ -22,6 +22,7 @@ def register(subparsers: _options.Subparsers) -> None:
     parser.add_argument("--model", required=True, help="the model file")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     _options.add_plot(parser, "the confusion matrix")
+    _columns.register(parser, _columns.FOR_SCORING)
     _options.add_reading(parser, "the label's column, if it is not named as it was in training")
 
 

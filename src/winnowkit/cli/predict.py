@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from winnowkit import load, plot
-from winnowkit.cli import _models, _options
+from winnowkit.cli import _columns, _models, _options
 from winnowkit.cli._batch import Batch, as_records
 from winnowkit.cli._output import csv_cell, plotting
 from winnowkit.cli._reader import Reader
@@ -36,6 +36,7 @@ def register(subparsers: _options.Subparsers) -> None:
     )
     add("--json", action="store_true", help="write JSON Lines, not CSV")
     _options.add_plot(parser, "the rows on the decision boundary, for a model of two features")
+    _columns.register(parser, _columns.FOR_SCORING)
     _options.add_reading(parser, "a column to leave out, for a model trained in Python")
 
 

@@ -68,7 +68,7 @@ def register(subparsers: _options.Subparsers) -> None:
     )
     add("--quiet", action="store_true", help="print no progress bar and no summary")
     _options.add_plot(parser, "the learning curve")
-    _columns.register(parser)
+    _columns.register(parser, _columns.FOR_TRAINING)
     _options.add_reading(
         parser,
         f"the column to predict (default: one named {' or '.join(LABEL_NAMES)}; "
@@ -81,8 +81,6 @@ def run(arguments: argparse.Namespace) -> int:
     _options.check_output(arguments.model, arguments.files)
     model = _open_model(arguments)
     reader = Reader(arguments, model, labelled=True, learning=True)
-    if reader.layout is not None:
-        _columns.check_unchanged(arguments, reader.layout)
     with (
         plotting(arguments.plot, [*arguments.files, arguments.model]) as axes,
         ahead(reader.batches(arguments.files)) as batches,

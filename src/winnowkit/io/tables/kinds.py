@@ -24,6 +24,8 @@ class Kind(StrEnum):
     CATEGORY = "category"
     TEXT = "text"
     IGNORED = "ignored"
+    VALUE = "value"
+    """A number or a category, as each cell's own type says."""
     # Only for labels:
     INTEGER = "integer"
     SET = "set"
@@ -95,6 +97,13 @@ def read_strings(block: Block, name: str) -> list[str | None]:
         else:
             strings.append(None if is_missing(cell) else str(cell).lower())
     return strings
+
+
+def read_values(block: Block, name: str) -> list[Any]:
+    if not block.typed:
+        problem = "the model needs a format that tells numbers from strings, such as JSON Lines"
+        raise block.error(name, 0, problem)
+    return list(block.columns[name])
 
 
 def read_booleans(block: Block, name: str) -> list[bool | None]:

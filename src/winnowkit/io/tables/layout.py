@@ -22,6 +22,7 @@ _READERS: dict[Kind | None, Callable[[Block, str], list[Any]]] = {
     Kind.BOOLEAN: kinds.read_booleans,
     Kind.CATEGORY: kinds.read_strings,
     Kind.TEXT: kinds.read_strings,
+    Kind.VALUE: kinds.read_values,
 }
 
 
@@ -89,6 +90,12 @@ class Layout:
         rows = block.rows and {names[name]: rows for name, rows in block.rows.items()}
         columns = {names[name]: cells for name, cells in block.columns.items()}
         return replace(block, columns=columns, rows=rows)
+
+    def admit(self, names: Iterable[str], kind: Kind) -> None:
+        """Add those of the names that are new, as columns that a record may lack."""
+        new = [name for name in names if name not in self.columns]
+        self.columns |= dict.fromkeys(new, kind)
+        self.optional.update(new)
 
     def extend(self, block: Block) -> None:
         """Take in what a block of training data shows for the first time."""
