@@ -7,6 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import data
 from benchmarks.machine import describe_machine
+from benchmarks.matrix import cells
 from benchmarks.sections import SECTIONS
 
 
@@ -23,7 +24,14 @@ def main() -> None:
         metavar="DATA",
         help=f"the public data sets to use, of {', '.join(data.NAMES)} (default: all)",
     )
+    parser.add_argument(
+        "--match",
+        default="",
+        metavar="REGEX",
+        help='the cells of the matrix to run, such as "linear predict: CSR, 20 classes"',
+    )
     arguments = parser.parse_args()
+    cells.choose(arguments.match)
     data.choose(arguments.only)
     names = arguments.sections or SECTIONS
     for name in names:

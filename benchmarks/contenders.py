@@ -38,37 +38,18 @@ def compare_fit(
     passes: int,
     target: float,
     shuffle: bool = True,
-    learners: Iterable[type] = LINEAR_LEARNERS,
-    make_peer: Callable[..., Any] = sklearn_perceptron,
 ) -> Iterator[Comparison]:
     """Race ``fit``. Where a learner stops early, its peer makes just as few passes."""
-    models = [learner(max_iter=passes, shuffle=shuffle).fit(X, y) for learner in learners]
+    models = [learner(max_iter=passes, shuffle=shuffle).fit(X, y) for learner in LINEAR_LEARNERS]
     for passes_made in sorted({model.n_iter_ for model in models}, reverse=True):
         ours = {
             type(model).__name__: calls(model.fit, [X], [y])
             for model in models
             if model.n_iter_ == passes_made
         }
-        peer = calls(make_peer(passes_made, shuffle=shuffle).fit, [X], [y])
+        peer = calls(sklearn_perceptron(passes_made, shuffle=shuffle).fit, [X], [y])
         label = f"{work}, {passes_made} {'pass' if passes_made == 1 else 'passes'}"
         yield from compare(label, ours, Peer("scikit-learn", peer, target))
-
-
-def compare_partial_fit(
-    work: str, batches: Sequence[Any], labels: Sequence[Any], *, target: float
-) -> list[Comparison]:
-    """Race ``partial_fit`` on labels 0 and 1. Each round has a new model, started off the clock."""
-
-    def timer(make_model: Callable[[], Any]) -> Timer:
-        def one_round() -> float:
-            model = make_model().partial_fit(batches[0], labels[0], classes=[0, 1])
-            return time_calls(model.partial_fit, batches[1:], labels[1:])
-
-        return one_round
-
-    ours = {learner.__name__: timer(learner) for learner in LINEAR_LEARNERS}
-    peer = timer(lambda: sklearn_perceptron(1, shuffle=False))
-    return compare(work, ours, Peer("scikit-learn", peer, target))
 
 
 def compare_predict(
@@ -78,13 +59,11 @@ def compare_predict(
     batches: Sequence[Any],
     *,
     target: float,
-    learners: Iterable[type] = LINEAR_LEARNERS,
-    make_peer: Callable[..., Any] = sklearn_perceptron,
 ) -> list[Comparison]:
     """Race ``predict`` on the batches, after one pass over ``X`` and ``y``."""
     ours = {
         learner.__name__: calls(learner(max_iter=1).fit(X, y).predict, batches)
-        for learner in learners
+        for learner in LINEAR_LEARNERS
     }
-    peer = calls(make_peer(1).fit(X, y).predict, batches)
+    peer = calls(sklearn_perceptron(1).fit(X, y).predict, batches)
     return compare(work, ours, Peer("scikit-learn", peer, target))

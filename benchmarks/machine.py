@@ -19,6 +19,7 @@ _PACKAGES = (
     "pandas",
     "polars",
     "vowpalwabbit",
+    "mlpack",
 )
 
 

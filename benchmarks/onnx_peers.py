@@ -28,6 +28,12 @@ def tuned_linear_model(sklearn_model: Any, X: NDArray[Any]) -> Timer:
     return _bound(graph, _as_tensors(X), np.empty((1, 1), dtype=np.bool_))
 
 
+def linear_batch(sklearn_model: Any, X: NDArray[np.float32]) -> Timer:
+    """Time that graph on a whole batch."""
+    graph = _linear_graph(sklearn_model.coef_, sklearn_model.intercept_, len(X))
+    return calls(_single_threaded_session(graph).run, [["label"]], [{"X": X}])
+
+
 def bound_svm(svc: Any, X: NDArray[Any]) -> Timer:
     """Time ONNX Runtime's SVM operator alone, with its input and output bound once."""
     rows = _as_tensors(X)
@@ -62,18 +68,27 @@ def _as_tensors(X: NDArray[Any]) -> list[NDArray[np.float32]]:
     return list(X.astype(np.float32)[:, None, :])
 
 
-def _linear_graph(coef: NDArray[Any], intercept: NDArray[Any]) -> ModelProto:
-    graph = helper.make_graph(
-        nodes=[
+def _linear_graph(coef: NDArray[Any], intercept: NDArray[Any], n_rows: int = 1) -> ModelProto:
+    if len(coef) == 1:
+        offsets, label_type = -intercept, TensorProto.BOOL
+        nodes = [
             helper.make_node("MatMul", ["X", "weights"], ["score"]),
-            helper.make_node("Greater", ["score", "threshold"], ["label"]),
-        ],
+            helper.make_node("Greater", ["score", "offsets"], ["label"]),
+        ]
+    else:
+        offsets, label_type = intercept, TensorProto.INT64
+        nodes = [
+            helper.make_node("Gemm", ["X", "weights", "offsets"], ["score"]),
+            helper.make_node("ArgMax", ["score"], ["label"], axis=1),
+        ]
+    graph = helper.make_graph(
+        nodes,
         name="linear",
-        inputs=[helper.make_tensor_value_info("X", TensorProto.FLOAT, coef.shape)],
-        outputs=[helper.make_tensor_value_info("label", TensorProto.BOOL, (1, 1))],
+        inputs=[helper.make_tensor_value_info("X", TensorProto.FLOAT, (n_rows, coef.shape[1]))],
+        outputs=[helper.make_tensor_value_info("label", label_type, (n_rows, 1))],
         initializer=[
             numpy_helper.from_array(coef.T.astype(np.float32), "weights"),
-            numpy_helper.from_array(-intercept.astype(np.float32), "threshold"),
+            numpy_helper.from_array(offsets.astype(np.float32), "offsets"),
         ],
     )
     return helper.make_model_gen_version(graph, opset_imports=[_OPSET])

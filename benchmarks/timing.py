@@ -4,9 +4,12 @@ Taking turns spreads a change in the machine's load over all of them. The best r
 least disturbed by other processes and cold caches.
 """
 
+import copy
 import gc
+import math
 import random
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -14,7 +17,6 @@ Timer = Callable[[], float]
 """Runs one round, with any preparation left off the clock, and returns seconds per call."""
 
 _MAX_ROUNDS = 50
-_SECONDS_FOR_MORE_ROUNDS = 0.7
 
 
 class Peer(NamedTuple):
@@ -49,18 +51,26 @@ def compare(work: str, learners: Mapping[str, Timer], *peers: Peer) -> list[Comp
     ]
 
 
-def best_times(timers: Iterable[Timer], *, min_rounds: int = 3) -> dict[Timer, float]:
-    """Run the timers in turn for a few rounds, or for many if they are quick."""
-    rounds: dict[Timer, list[float]] = {timer: [] for timer in timers}
+def best_times(
+    timers: Iterable[Timer], *, min_rounds: int = 3, seconds: float = 0.7, patience: float = math.inf
+) -> dict[Timer, float]:
+    """Run the timers in turn for a few rounds, or for `seconds` if they are quick.
+
+    A timer that has used up `patience` seconds runs no more.
+    """
+    best, spent = dict.fromkeys(timers, math.inf), Counter[Timer]()
     shuffler = random.Random(0)
-    deadline = time.perf_counter() + _SECONDS_FOR_MORE_ROUNDS
+    deadline = time.perf_counter() + seconds
     for completed in range(_MAX_ROUNDS):
         if completed >= min_rounds and time.perf_counter() > deadline:
             break
         # In a fixed order, the same contender would always find the caches as the peer left them.
-        for timer in shuffler.sample(list(rounds), len(rounds)):
-            rounds[timer].append(timer())
-    return {timer: min(seconds) for timer, seconds in rounds.items()}
+        for timer in shuffler.sample(list(best), len(best)):
+            if spent[timer] < patience:
+                start = time.perf_counter()
+                best[timer] = min(best[timer], timer())
+                spent[timer] += time.perf_counter() - start
+    return best
 
 
 def fastest(timers: Sequence[Timer]) -> Timer:
@@ -73,6 +83,17 @@ def calls(
 ) -> Timer:
     """Return a timer of the same run of calls in every round."""
     return lambda: time_calls(function, inputs, labels)
+
+
+def afresh(model: Any, method: str, inputs: Sequence[Any], labels: Sequence[Any]) -> Timer:
+    """Return a timer of learning. Each round has a copy of the model, warmed by the first call."""
+
+    def one_round() -> float:
+        learn = getattr(copy.deepcopy(model), method)
+        learn(inputs[0], labels[0])
+        return time_calls(learn, inputs[1:], labels[1:])
+
+    return one_round
 
 
 def time_calls(

@@ -11,7 +11,7 @@ SECTIONS = (
     "memory",
     "startup",
     "accuracy",
-    "forms",
+    "matrix",
     "kernel",
     "svm",
     "budget",

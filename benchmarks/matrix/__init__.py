@@ -1,0 +1,1 @@
+"""Every learner, call and form of input, each beside the fastest peer that does the same work."""

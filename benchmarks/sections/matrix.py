@@ -1,0 +1,19 @@
+"""
+Each cell is the time of the fastest peer that does the same work, over ours. The target is 2. "L"
+marks a cell below that whose time is within 25% of the machine's limit: that of reading the input
+or the model once, or of BLAS for the products, whichever is longer. `--match` chooses cells.
+
+Linear learners have 10,000 rows of 100 features as the usual size, and kernel learners 2,000.
+"Long" has ten times the rows, "wide" ten times the features, and "tiny" 400 rows of 10. `fit` makes
+one pass, and `partial_fit` takes 32 rows. An averaging learner faces averaging peers.
+"""
+
+from collections.abc import Iterator
+
+from benchmarks.matrix import kernel, linear
+from benchmarks.matrix.cells import tables
+
+
+def run() -> Iterator[str]:
+    for family, module in {"Linear": linear, "Kernel": kernel}.items():
+        yield from tables(family, list(module.cells()))
