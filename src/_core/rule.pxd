@@ -21,9 +21,6 @@ cdef class Rule:
     ) except -1 nogil
     cdef int learn_run(self, Run* run, Workspace space) except -1 nogil
     cdef int score(self, Row* row, Workspace space, double* scores) except -1 nogil
-    cdef int update(
-        self, Row* row, const double* scores, const double* targets, Workspace space
-    ) except -1 nogil
     cdef void on_new_scale(self) noexcept nogil
     cdef int admit(self, Row* row, double weight, Workspace space) except -1
     cdef int assign_unit(self, Py_ssize_t unit, Py_ssize_t source, double factor) except -1

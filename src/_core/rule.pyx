@@ -1,7 +1,5 @@
 """The part of a model that learns."""
 
-from winnowkit._core.scorer cimport check_scores
-
 # Far below the largest float, so that a model can still score the examples it was taught.
 LARGEST_WEIGHT = 1e150
 
@@ -34,33 +32,13 @@ cdef class Rule:
         return min(n_rows, self.scorer.rows_per_step(batch))
 
     cdef int learn_run(self, Run* run, Workspace space) except -1 nogil:
-        cdef Py_ssize_t k
-        cdef double* scores
-        cdef Row row
-        for k in range(run.count):
-            prefetch_ahead(run, k)
-            space.widened.widen(run.rows + k, &row)
-            space.row_number, scores = run.numbers[k], run.scores + k * run.score_stride
-            self.score(&row, space, scores)
-            check_scores(scores, self.scorer.n_units)
-            run.n_updates += self.update(&row, scores, run.targets + k * run.target_stride, space)
-            run.n_learned += 1
-            space.position_in_step += 1
-        return 0
+        """Score each row, and then learn from it. An update that would overflow changes nothing."""
+        with gil:
+            raise NotImplementedError
 
     cdef int score(self, Row* row, Workspace space, double* scores) except -1 nogil:
         """Score a row that is about to be learned."""
         return self.scorer.score(row, space, scores)
-
-    cdef int update(
-        self, Row* row, const double* scores, const double* targets, Workspace space
-    ) except -1 nogil:
-        """Learn from a row that was just scored, and return whether that changed the model.
-
-        An update that would overflow must be refused before anything is changed.
-        """
-        with gil:
-            raise NotImplementedError
 
     cdef void on_new_scale(self) noexcept nogil:
         """Rows are standardised from now on, so earlier ones say nothing of their spread."""

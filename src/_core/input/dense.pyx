@@ -7,14 +7,14 @@ cimport numpy as cnp
 
 from winnowkit._core.input.batch cimport Selection, prefetch_span, selected
 from winnowkit._core.input.row cimport RawRow, Row
+from winnowkit._core.simd.loops cimport VALUES_IN_CACHE
 
 from winnowkit._core.errors import InputTypeError
 
 cnp.import_array()
 
-cdef enum:  # for rows that have to be converted
-    VALUES_IN_CACHE = 2048
-    FEWEST_ROWS = 32
+cdef enum:
+    FEWEST_ROWS = 32  # to convert at a time, so that a column in Fortran order is read in long runs
 
 
 cdef cnp.ndarray as_numbers(array):

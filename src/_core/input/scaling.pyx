@@ -9,10 +9,10 @@ from libc.string cimport memcpy
 from winnowkit._core.input.batch cimport Selection, selected
 from winnowkit._core.input.row cimport RawRow, feature_at
 from winnowkit._core.memory cimport copy_to_array, copy_to_buffer
+from winnowkit._core.simd.loops cimport VALUES_IN_CACHE
 
 cdef object FIELD_SCALE = np.dtype([("shift", float), ("factor", float), ("place", np.intp)])
 cdef FieldScale UNKNOWN = FieldScale(0, 0, -1)
-cdef Py_ssize_t VALUES_IN_CACHE = 2048
 
 
 @cython.final

@@ -14,7 +14,7 @@ from winnowkit._core.kernel.budget cimport BudgetBuffer
 from winnowkit._core.kernel.rule cimport KernelRule
 from winnowkit._core.kernel.support cimport KernelWorkspace
 from winnowkit._core.kernel.vectors cimport VectorSet
-from winnowkit._core.linear.table cimport CONSTANT
+from winnowkit._core.linear.layer cimport CONSTANT
 from winnowkit._core.memory cimport Buffer, copy_to_array, copy_to_buffer
 from winnowkit._core.scorer cimport Workspace
 from winnowkit._core.state cimport read_array, read_count

@@ -15,6 +15,7 @@ from winnowkit._core.kernel.merging cimport Merge, cheapest_merge, merge_coeffic
 from winnowkit._core.kernel.rule cimport Contest, KernelRule, find_rival
 from winnowkit._core.kernel.support cimport KernelWorkspace
 from winnowkit._core.kernel.vectors cimport VectorSet
+from winnowkit._core.linear.layer cimport Layer, score_with_latest
 from winnowkit._core.linear.table cimport WeightTable
 from winnowkit._core.memory cimport Buffer
 from winnowkit._core.scorer cimport Workspace
@@ -39,6 +40,7 @@ cdef class PegasosRule(KernelRule):
     cdef Clock clock
     cdef Py_ssize_t n_turns
     cdef Blend blend
+    cdef const double* latest  # the scores of the hypothesis that learns; the average only predicts
     cdef Buffer latest_scores
     cdef Buffer sizes  # for each slot, the sum of its cells' magnitudes
     cdef bint has_sizes
@@ -65,7 +67,7 @@ cdef class PegasosRule(KernelRule):
         cdef Clock clock = self._next_clock()
         cdef double rate = 1 / clock.total_regularization
         cdef double fade = min(self.discount * self.clock.total_regularization * rate, 1.0)
-        cdef const double* f = self._latest(buffer, space)
+        cdef const double* f = self.latest
         cdef Contest contest = Contest(0, -1)
         cdef double margin = copysign(1, targets[0]) * f[0]
         if buffer.n_units > 1:
@@ -96,12 +98,14 @@ cdef class PegasosRule(KernelRule):
         cdef double regularization = self.regularization or FIRST_REGULARIZATION / sqrt(age)
         return Clock(age, self.discount * self.clock.total_regularization + regularization)
 
-    cdef const double* _latest(self, BudgetBuffer buffer, KernelWorkspace space) except NULL nogil:
-        """The scores of the latest hypothesis, which learns. The average only predicts."""
-        cdef double* scores = self.latest_scores.doubles(buffer.n_units)
-        cdef Row values = Row(space.current_values(), NULL, buffer.vectors.n_slots, False)
-        buffer.table.score_prepared(&values, 1, 0, True, scores)
-        return scores
+    cdef int score(self, Row* row, Workspace space, double* scores) except -1 nogil:
+        cdef Row values = Row(self.evaluate(row, <KernelWorkspace>space), NULL, 0, False)
+        cdef Layer layer = (<BudgetBuffer>self.scorer).table.layer(False)
+        values.size = (<BudgetBuffer>self.scorer).vectors.n_slots
+        self.latest = score_with_latest(
+            &layer, &values, scores, self.latest_scores.doubles(layer.n_units)
+        )
+        return 0
 
     # Keeping to the budget
 

@@ -11,7 +11,7 @@ from winnowkit._core.kernel.rule cimport KernelRule
 from winnowkit._core.kernel.support cimport KernelWorkspace, SupportSet
 from winnowkit._core.kernel.vectors cimport VectorSet
 from winnowkit._core.kernel.votes cimport LAST, Prediction, VotedSet, served_score
-from winnowkit._core.linear.table cimport CONSTANT
+from winnowkit._core.linear.layer cimport CONSTANT
 from winnowkit._core.memory cimport Buffer
 from winnowkit._core.scorer cimport Workspace
 from winnowkit._core.simd.loops cimport Span, Tally, Update

@@ -15,8 +15,9 @@ from winnowkit._core.kernel.function cimport CALLABLE, LINEAR, PRECOMPUTED
 from winnowkit._core.input.spread cimport scale_gamma, spread_of
 from winnowkit._core.kernel.store cimport SLOT_GROUP, Block
 from winnowkit._core.kernel.support cimport SupportSet
-from winnowkit._core.rule cimport LARGEST_WEIGHT
-from winnowkit._core.scorer cimport Workspace, refuse_overflow
+from winnowkit._core.rule cimport LARGEST_WEIGHT, prefetch_ahead
+from winnowkit._core.run cimport Run
+from winnowkit._core.scorer cimport Workspace, check_scores, refuse_overflow
 from winnowkit._core.state cimport read_array, read_count
 
 cdef Py_ssize_t WARM_UP_EXAMPLES = 100
@@ -34,7 +35,7 @@ cdef class KernelRule(Rule):
     cdef int learn(
         self, const double* scores, const double* targets, KernelWorkspace space
     ) except -1 nogil:
-        """Like `Rule.update`, for the current query and its kernel values."""
+        """Learn from the query that was just scored, and return whether that changed the model."""
         with gil:
             raise NotImplementedError
 
@@ -97,24 +98,26 @@ cdef class KernelRule(Rule):
 
     # Learning
 
-    cdef int update(
-        self, Row* row, const double* scores, const double* targets, Workspace space
-    ) except -1 nogil:
-        if self.spread is None:
-            return self.learn(scores, targets, <KernelWorkspace>space)
-        self.spread.reserve(self.scorer.n_features)
-        cdef bint changed = self.learn(scores, targets, <KernelWorkspace>space)
-        self.spread.add(row)
-        (<SupportSet>self.scorer).vectors.set_gamma(
-            self.gamma_for(self.spread),
-            (<KernelWorkspace>space).other_query,
-            space.prepared,
-        )
-        self.on_new_gamma(<KernelWorkspace>space)
-        if self.spread.n_rows >= WARM_UP_EXAMPLES:
-            with gil:
-                self.spread = None
-        return changed
+    cdef int learn_run(self, Run* run, Workspace space) except -1 nogil:
+        cdef Py_ssize_t k
+        cdef double* scores
+        cdef Row row
+        for k in range(run.count):
+            prefetch_ahead(run, k)
+            space.widened.widen(run.rows + k, &row)
+            space.row_number, scores = run.numbers[k], run.scores + k * run.score_stride
+            self.score(&row, space, scores)
+            check_scores(scores, self.scorer.n_units)
+            if self.spread is not None:
+                self.spread.reserve(self.scorer.n_features)
+            run.n_updates += self.learn(
+                scores, run.targets + k * run.target_stride, <KernelWorkspace>space
+            )
+            if self.spread is not None:
+                _refine_gamma(self, &row, <KernelWorkspace>space)
+            run.n_learned += 1
+            space.position_in_step += 1
+        return 0
 
     cdef void on_new_scale(self) noexcept nogil:
         if self.spread is not None:
@@ -167,6 +170,18 @@ cdef class KernelRule(Rule):
                 read_count(state, "warm_up_rows", WARM_UP_EXAMPLES),
             )
         return 0
+
+
+cdef int _refine_gamma(KernelRule rule, const Row* row, KernelWorkspace space) except -1 nogil:
+    rule.spread.add(row)
+    (<SupportSet>rule.scorer).vectors.set_gamma(
+        rule.gamma_for(rule.spread), space.other_query, space.prepared
+    )
+    rule.on_new_gamma(space)
+    if rule.spread.n_rows >= WARM_UP_EXAMPLES:
+        with gil:
+            rule.spread = None
+    return 0
 
 
 cdef inline PyObject* _evaluated(KernelRule rule) noexcept nogil:

@@ -9,10 +9,11 @@ from winnowkit._core.input.batch cimport Batch
 from winnowkit._core.input.row cimport Row
 from winnowkit._core.kernel.matrices cimport export_vectors, import_vectors
 from winnowkit._core.limits cimport Limits
+from winnowkit._core.linear.layer cimport Layer, score_prepared
+from winnowkit._core.simd.loops cimport TILE_ROWS
 from winnowkit._core.state cimport read_number
 
 cdef enum:
-    TILE_ROWS = 6
     MOST_ROWS_PER_STEP = 96
     SMALL_BYTES = 1 << 18  # fits in the second-level cache with room to spare
 
@@ -83,7 +84,8 @@ cdef class SupportSet(Scorer):
     ) except -1 nogil:
         """Turn rows of kernel values into rows of scores."""
         cdef Row row = Row(kernel_values, NULL, self.vectors.n_slots, False)
-        self.table.score_prepared(&row, n_rows, stride, False, scores)
+        cdef Layer layer = self.table.layer(False)
+        score_prepared(&layer, &row, n_rows, stride, scores)
         return 0
 
     cdef tuple explain(self, const Row* row, Py_ssize_t unit, Workspace space):

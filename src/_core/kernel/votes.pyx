@@ -12,6 +12,7 @@ from libc.string cimport memmove
 from winnowkit._core.input.row cimport Row
 from winnowkit._core.kernel.support cimport KernelWorkspace
 from winnowkit._core.kernel.vectors cimport VectorSet
+from winnowkit._core.linear.layer cimport Layer, score_prepared
 from winnowkit._core.memory cimport copy_to_array, copy_to_buffer
 from winnowkit._core.scorer cimport Scorer
 from winnowkit._core.simd.dispatch cimport row_loops
@@ -105,8 +106,9 @@ cdef class VotedSet(SupportSet):
         KernelWorkspace space,
     ) except -1 nogil:
         cdef Row row = Row(kernel_values, NULL, self.vectors.n_slots, False)
+        cdef Layer layer = self.table.layer(self.prediction == LAST)
         if self.prediction != VOTE:
-            self.table.score_prepared(&row, n_rows, stride, self.prediction == LAST, scores)
+            score_prepared(&layer, &row, n_rows, stride, scores)
             return 0
         cdef Span span = Span(0, self.table.total_age_weight)
         cdef Py_ssize_t i, unit

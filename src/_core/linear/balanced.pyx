@@ -8,8 +8,9 @@ cimport cython
 from libc.math cimport fabs, log2
 
 from winnowkit._core.input.row cimport Row, feature_at
+from winnowkit._core.linear.layer cimport CONSTANT
 from winnowkit._core.linear.rule cimport LinearRule
-from winnowkit._core.linear.table cimport CONSTANT, WeightTable
+from winnowkit._core.linear.table cimport WeightTable
 from winnowkit._core.memory cimport Buffer
 from winnowkit._core.rule cimport LARGEST_WEIGHT
 from winnowkit._core.simd.dispatch cimport row_loops

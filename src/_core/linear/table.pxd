@@ -2,12 +2,9 @@ cimport cython
 cimport numpy as cnp
 
 from winnowkit._core.input.row cimport Row
+from winnowkit._core.linear.layer cimport Layer
 from winnowkit._core.scorer cimport Scorer, Workspace
 from winnowkit._core.simd.loops cimport Weights
-
-
-cdef enum:
-    CONSTANT = -1  # the feature that is always 1; its weight is the intercept
 
 
 @cython.final
@@ -28,9 +25,6 @@ cdef class WeightTable(Scorer):
 
     cdef int prepare(self, Row* row, Workspace space) except -1 nogil
     cdef int check_can_binarize(self, const int* indices) except -1 nogil
-    cdef void score_prepared(
-        self, const Row* row, Py_ssize_t n_rows, Py_ssize_t row_stride, bint latest, double* scores
-    ) noexcept nogil
     cdef tuple contributions(self, const Row* row, Py_ssize_t unit, bint latest)
     cdef void add(self, const Row* row, Py_ssize_t unit, double step) noexcept nogil
     cdef void add_at(self, int feature, Py_ssize_t unit, double step) noexcept nogil
@@ -46,15 +40,12 @@ cdef class WeightTable(Scorer):
     cdef inline double at(self, Py_ssize_t feature, Py_ssize_t unit) noexcept nogil:
         return self.weights[feature * self.stride + unit] * self.scale
 
-    cdef inline Weights view(self, bint latest) noexcept nogil:
-        """The average if there is one, unless asked for the `latest` weights."""
-        if self.lags == NULL or latest or self.total_age_weight == 0:
-            return Weights(self.weights, NULL, 0)
-        return Weights(self.weights, self.lags, 1 / self.total_age_weight)
-
-
-cdef inline double weight_at(const Weights* table, Py_ssize_t cell) noexcept nogil:
-    cdef double latest = (<const double*>table.latest)[cell]
-    if table.lag == NULL:
-        return latest
-    return latest - (<const double*>table.lag)[cell] * table.lag_scale
+    cdef inline Layer layer(self, bint latest) noexcept nogil:
+        """With the average if there is one, unless asked for the `latest` weights."""
+        cdef Weights cells = Weights(self.weights, NULL, 0)
+        if self.lags != NULL and not latest and self.total_age_weight:
+            cells = Weights(self.weights, self.lags, 1 / self.total_age_weight)
+        return Layer(
+            cells, self.stride, self.n_units, self.score_stride(), self.scale, self.binarizes,
+            self.binarize_level,
+        )

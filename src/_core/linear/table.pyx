@@ -15,11 +15,12 @@ cimport cython
 cimport numpy as cnp
 from libc.math cimport fabs
 
-from winnowkit._core.input.batch cimport Batch, Selection
-from winnowkit._core.input.row cimport RawRow, feature_at
+from winnowkit._core.input.batch cimport Batch
+from winnowkit._core.input.row cimport feature_at
+from winnowkit._core.linear.layer cimport CONSTANT, score_prepared, score_range, weight_at
 from winnowkit._core.memory cimport aligned_zeros, round_up
-from winnowkit._core.simd.dispatch cimport row_loops, tile_loops64
-from winnowkit._core.simd.loops cimport Sums, Term
+from winnowkit._core.simd.dispatch cimport row_loops
+from winnowkit._core.simd.loops cimport TILE_ROWS
 from winnowkit._core.state cimport read_array, read_number
 
 cnp.import_array()
@@ -27,9 +28,6 @@ cnp.import_array()
 cdef enum:
     MARGIN = 8  # features before the first and after the last; keeps feature 0 aligned
     CYCLES_PER_STEP = 1 << 17
-    VALUES_IN_CACHE = 2048
-    TILE_ROWS = 6
-    MOST_RAW_ROWS = 64
 
 cdef double RESCALE_AT = 2.0**200
 cdef double NEGLIGIBLE = 2.0**-800
@@ -69,8 +67,9 @@ cdef class WeightTable(Scorer):
     # Scoring
 
     cdef int score(self, Row* row, Workspace space, double* scores) except -1 nogil:
+        cdef Layer layer = self.layer(False)
         self.prepare(row, space)
-        self.score_prepared(row, 1, 0, False, scores)
+        score_prepared(&layer, row, 1, 0, scores)
         return 0
 
     cdef int prepare(self, Row* row, Workspace space) except -1 nogil:
@@ -91,8 +90,9 @@ cdef class WeightTable(Scorer):
             # Each unit's sum is sequential, so a zero would cost as much as any value.
             values = space.prepared.values.doubles(row.size)
             indices = space.prepared.indices.ints(row.size)
-            row.size = row_loops.drop_zeros(row, values, indices)
-            row.values, row.indices = values, indices
+            j = row_loops.drop_zeros(row, values, indices)
+            if j < row.size:
+                row.values, row.indices, row.size = values, indices, j
         return 0
 
     cdef int check_can_binarize(self, const int* indices) except -1 nogil:
@@ -104,51 +104,20 @@ cdef class WeightTable(Scorer):
                 )
         return 0
 
-    cdef void score_prepared(
-        self, const Row* row, Py_ssize_t n_rows, Py_ssize_t row_stride, bint latest, double* scores
-    ) noexcept nogil:
-        cdef Weights table = self.view(latest)
-        cdef RawRow raw = RawRow(row.values, row.indices, row.size, False)
-        cdef Py_ssize_t i
-        if self.stride > 1:
-            _score_units(self, &table, row, n_rows, row_stride, False, scores)
-            return
-        for i in range(n_rows):
-            raw.values = row.values + i * row_stride
-            _score_one_unit(self, &table, &raw, 1, False, scores + i)
-
     cdef int score_rows(
         self, Batch batch, Py_ssize_t start, Py_ssize_t count, Workspace space, double* scores
     ) except -1 nogil:
         cdef bint needs_care = batch.has_repeats or self.binarize_level < 0
         if batch.has_unseen or (self.binarizes and needs_care):
             return Scorer.score_rows(self, batch, start, count, space, scores)
-        cdef Weights table = self.view(False)
-        cdef Selection rows = Selection(NULL, start, 0)
-        cdef Py_ssize_t k, n_rows, stride = self.score_stride()
-        cdef RawRow raw[MOST_RAW_ROWS]
-        cdef Row row
-        if self.stride > 1 and batch.is_matrix:
-            return _score_matrix(self, batch, start, count, space, scores)
-        while rows.start < start + count:
-            rows.count = min(start + count - rows.start, MOST_RAW_ROWS)
-            n_rows = batch.read_raw(rows, raw, space.read)
-            if self.stride == 1:
-                _score_one_unit(self, &table, raw, n_rows, self.binarizes, scores)
-            for k in range(n_rows if self.stride > 1 else 0):
-                space.widened.widen(raw + k, &row)
-                if self.binarizes:
-                    self.prepare(&row, space)
-                _score_units(self, &table, &row, 1, 0, False, scores + k * stride)
-            rows.start += n_rows
-            scores += n_rows * stride
-        return 0
+        cdef Layer layer = self.layer(False)
+        return score_range(&layer, batch, start, count, space, scores)
 
     cdef tuple explain(self, const Row* row, Py_ssize_t unit, Workspace space):
         return self.contributions(row, unit, False)
 
     cdef tuple contributions(self, const Row* row, Py_ssize_t unit, bint latest):
-        cdef Weights table = self.view(latest)
+        cdef Weights table = self.layer(latest).cells
         cdef Py_ssize_t j, cell
         cdef double value
         parts = {}
@@ -162,7 +131,7 @@ cdef class WeightTable(Scorer):
         if self.binarizes:
             batch.survey()
         # An average that is kept lazily takes twice the loads.
-        worth_it = batch.n_values > 8 * self.n_features + 100_000
+        worth_it = batch.n_values * self.stride > 8 * self.n_features * self.stride + 100_000
         return self.compact() if self.lags != NULL and worth_it else self
 
     cdef double cycles_per_row(self, Batch batch) noexcept nogil:
@@ -269,11 +238,12 @@ cdef class WeightTable(Scorer):
         return 0
 
     cdef int _write_served(self, out, bint latest) except -1:
+        cdef Weights served = self.layer(latest).cells
         cells = self._cells()
-        if self.view(latest).lag == NULL:
+        if served.lag == NULL:
             out[:] = cells[0]
         else:
-            np.subtract(cells[0], np.multiply(cells[1], self.view(latest).lag_scale, out), out)
+            np.subtract(cells[0], np.multiply(cells[1], served.lag_scale, out), out)
         return 0
 
     cdef WeightTable _without_cells(self, tuple plane_names):
@@ -321,67 +291,3 @@ cdef double* _plane(WeightTable table, str name) except? NULL:
     if name not in table.plane_names:
         return NULL
     return <double*>cnp.PyArray_GETPTR2(table.planes, table.plane_names.index(name), MARGIN)
-
-
-cdef inline void _score_one_unit(
-    WeightTable owner, const Weights* table, const RawRow* rows, Py_ssize_t n_rows, bint binarizes,
-    double* scores,
-) noexcept nogil:
-    cdef double scale = owner.scale, intercept = weight_at(table, CONSTANT)
-    cdef Py_ssize_t i
-    if binarizes:
-        row_loops.active_dots(table, rows, n_rows, owner.binarize_level, scores)
-    else:
-        row_loops.dots(table, rows, n_rows, scores)
-    for i in range(n_rows):
-        scores[i] = scores[i] * scale + intercept
-
-
-cdef int _score_matrix(
-    WeightTable owner, Batch batch, Py_ssize_t start, Py_ssize_t count, Workspace space,
-    double* scores,
-) except -1 nogil:
-    """Score tiles of rows against all units, leaving out the columns that a tile does not use."""
-    cdef Weights table = owner.view(False)
-    cdef Py_ssize_t n_rows, width = batch.mean_row_size() - 1, stop = start + count
-    cdef Py_ssize_t block = max(VALUES_IN_CACHE // width // TILE_ROWS, 1) * TILE_ROWS
-    cdef int* columns = space.prepared.indices.ints(width)
-    cdef double* scratch = space.prepared.values.doubles(1)
-    cdef bint prunes = block == TILE_ROWS
-    cdef Row row, cells
-    while start < stop:
-        n_rows = min(block, stop - start)
-        batch.read_matrix(start, n_rows, &row, space.read)
-        if owner.binarizes:
-            cells = Row(row.values, NULL, n_rows * width, False)
-            row.values = space.widened.values.doubles(cells.size)
-            row_loops.binarize(&cells, owner.binarize_level, <double*>row.values)
-        prunes &= row.indices == NULL
-        if prunes:
-            row.size = row_loops.used_columns(&row, n_rows, scratch, columns)
-            row.indices = columns
-        _score_units(owner, &table, &row, n_rows, width, prunes, scores)
-        prunes &= row.size < width - width // 8
-        start += n_rows
-        scores += n_rows * owner.score_stride()
-    return 0
-
-
-cdef inline void _score_units(
-    WeightTable owner, const Weights* table, const Row* row, Py_ssize_t n_rows,
-    Py_ssize_t row_stride, bint pruned, double* scores,
-) noexcept nogil:
-    cdef Py_ssize_t unit, n_units = owner.n_units, stride = owner.score_stride()
-    cdef Sums job = Sums(
-        term=Term.PRODUCT, table=table[0], table_stride=owner.stride, n_columns=n_units,
-        queries=row.values, features=row.indices, features_index_queries=pruned,
-        n_queries=n_rows, n_features=row.size, query_stride=row_stride,
-        out=scores, out_stride=stride,
-    )
-    tile_loops64.sums(&job)
-    cdef double scale = owner.scale
-    cdef Py_ssize_t intercepts = CONSTANT * owner.stride
-    for _ in range(n_rows):
-        for unit in range(n_units):
-            scores[unit] = scores[unit] * scale + weight_at(table, intercepts + unit)
-        scores += stride

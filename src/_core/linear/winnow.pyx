@@ -20,14 +20,15 @@ cdef double SMALLEST_WEIGHT = 2.0**-1000
 cdef class WinnowRule(LinearRule):
     """Winnow1 `eliminates` the active weights on a false positive; Winnow2 divides them."""
 
-    cdef double alpha
+    cdef double alpha, margin
     cdef object threshold
     cdef bint eliminates
 
     def __init__(self, *, double alpha, threshold, double binarize, double margin, bint eliminates):
-        super().__init__(WeightTable(False, initial_weight=1, binarize=binarize), margin=margin)
+        table = WeightTable(False, initial_weight=1, binarize=binarize)
+        super().__init__(table, margin=margin, ties_are_negative=True)
         self.alpha, self.threshold, self.eliminates = alpha, threshold, eliminates
-        self.symmetric, self.ties_are_negative = False, True
+        self.symmetric, self.margin = False, margin
 
     cdef int start(self, Py_ssize_t n_columns, bint single_precision) except -1:
         (<WeightTable>self.scorer).initial_intercept = -(
@@ -48,6 +49,8 @@ cdef class WinnowRule(LinearRule):
         cdef double* weights = table.weights + unit
         cdef double factor = 0 if self.eliminates and step < 0 else self._factor(step)
         cdef bint divide = step < 0 and not self.eliminates
+        if divide and factor == 2:  # for which a multiplication is exact, and faster
+            factor, divide = 0.5, False
         cdef double floor = 0 if self.eliminates else SMALLEST_WEIGHT
         return row_loops.scale_active(weights, table.stride, row, factor, divide, floor)
 

@@ -13,11 +13,19 @@ ctypedef fused index:
 
 
 cdef bint all_finite(const double* values, Py_ssize_t size) noexcept nogil:
-    cdef Py_ssize_t j
-    cdef int64_t n_bad = 0
-    for j in range(size):
-        n_bad += values[j] * 0 != 0
-    return n_bad == 0
+    """Zero times a value is zero only if the value is finite."""
+    cdef Py_ssize_t j = 0
+    cdef vec first = vec_splat(0), second = first
+    while j + 2 * LANES <= size:
+        first = vec_add(first, vec_mul(vec_load(values + j), vec_splat(0)))
+        second = vec_add(second, vec_mul(vec_load(values + j + LANES), vec_splat(0)))
+        j += 2 * LANES
+    if j + LANES <= size:
+        first = vec_add(first, vec_mul(vec_load(values + j), vec_splat(0)))
+        j += LANES
+    if j < size:
+        second = vec_add(second, vec_mul(vec_load_first(values + j, size - j), vec_splat(0)))
+    return vec_sum(vec_add(first, second)) == 0
 
 
 cdef void binarize(const Row* row, double level, double* out) noexcept nogil:
@@ -37,10 +45,10 @@ cdef Py_ssize_t drop_zeros(const Row* row, double* values, int* indices) noexcep
     while j + LANES <= size:
         count += vec_pack_nonzero(vec_load(x + j), j, values + count, indices + count)
         j += LANES
-    for j in range(j, size):
-        values[count] = x[j]
-        indices[count] = j
-        count += x[j] != 0
+    if j < size:
+        count += vec_pack_nonzero(
+            vec_load_first(x + j, size - j), j, values + count, indices + count
+        )
     return count
 
 
@@ -66,6 +74,45 @@ cdef inline double _widened(element cell, bint truth) noexcept nogil:
     return <int32_t>(cell != 0) if truth else <double>cell
 
 
+cdef inline void _transpose_square(
+    const element* columns, Py_ssize_t column_step, double* rows, Py_ssize_t row_step, bint truth
+) noexcept nogil:
+    cdef vec square[LANES]
+    cdef vec zipped[LANES]
+    cdef real lanes[LANES]
+    cdef int i, j, span = 1
+    for j in range(LANES):
+        for i in range(LANES):
+            lanes[i] = _widened(columns[j * column_step + i], truth)
+        square[j] = vec_load(lanes)
+    while span < LANES:
+        for j in range(LANES // 2):
+            zipped[2 * j] = vec_zip_low(square[j], square[j + LANES // 2])
+            zipped[2 * j + 1] = vec_zip_high(square[j], square[j + LANES // 2])
+        for j in range(LANES):
+            square[j] = zipped[j]
+        span *= 2
+    for i in range(LANES):
+        vec_store(rows + i * row_step, square[i])
+
+
+cdef inline void _transpose(
+    const element* data, Py_ssize_t column_step, Py_ssize_t n_rows, Py_ssize_t n_columns,
+    double* out, bint truth,
+) noexcept nogil:
+    """The last square in each direction overlaps the one before it."""
+    cdef Py_ssize_t i, j, k, column, row
+    for column in range((n_columns + LANES - 1) // LANES):
+        j = min(column * LANES, n_columns - LANES)
+        for row in range((n_rows + LANES - 1) // LANES):
+            i = min(row * LANES, n_rows - LANES)
+            for k in range(LANES):  # the rows that come next
+                prefetch(data + (j + k) * column_step + i + n_rows + LANES - 1)
+            _transpose_square(
+                data + j * column_step + i, column_step, out + i * n_columns + j, n_columns, truth
+            )
+
+
 cdef inline void _widen(
     const element* data, const Strided* source, double* out, bint truth
 ) noexcept nogil:
@@ -75,12 +122,8 @@ cdef inline void _widen(
     if column_step == 1 and (n_rows == 1 or row_step == n_columns):
         for j in range(n_rows * n_columns):
             out[j] = _widened(data[j], truth)
-    elif row_step == 1 and n_rows > 1:
-        for j in range(n_columns):
-            prefetch(data + j * column_step + 2 * n_rows)
-            prefetch(data + j * column_step + 2 * n_rows + n_rows // 2)
-            for i in range(n_rows):
-                out[i * n_columns + j] = _widened(data[j * column_step + i], truth)
+    elif row_step == 1 and n_rows >= LANES and n_columns >= LANES:
+        _transpose(data, column_step, n_rows, n_columns, out, truth)
     else:
         for i in range(n_rows):
             for j in range(n_columns):

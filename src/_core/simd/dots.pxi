@@ -14,13 +14,12 @@ cdef inline double _weight(const Weights* weights, Py_ssize_t j, bint averaged) 
     return latest - (<const double*>weights.lag)[j] * weights.lag_scale if averaged else latest
 
 
-cdef inline vec _weights(const Weights* weights, Py_ssize_t j, bint averaged) noexcept nogil:
-    cdef vec latest = vec_load(<const real*>weights.latest + j)
-    if not averaged:
-        return latest
-    return vec_averaged(
-        latest, vec_load(<const real*>weights.lag + j), vec_splat(weights.lag_scale)
-    )
+cdef inline vec _load(const value* source, Py_ssize_t n) noexcept nogil:
+    """The first n values, or a whole vector if n is 0."""
+    if value is float:
+        return vec_load_first_floats(source, n) if n else vec_load_floats(source)
+    else:
+        return vec_load_first(source, n) if n else vec_load(source)
 
 
 cdef struct Wanted:
@@ -44,18 +43,20 @@ cdef inline double _binarized(double x, double level) noexcept nogil:
 
 
 cdef inline void _add_vector(
-    VectorDots* sums, const Weights* weights, const value* row, Py_ssize_t j, Wanted wanted
+    VectorDots* sums, const Weights* weights, const value* row, Py_ssize_t j, Py_ssize_t n,
+    Wanted wanted,
 ) noexcept nogil:
-    cdef vec x
-    if value is float:
-        x = vec_load_floats(row + j)
-    else:
-        x = vec_load(<const real*>row + j)
+    cdef vec x = _load(row + j, n), latest = _load(<const double*>weights.latest + j, n)
+    cdef vec served = latest
+    if wanted.averaged:
+        served = vec_averaged(
+            latest, _load(<const double*>weights.lag + j, n), vec_splat(weights.lag_scale)
+        )
     if wanted.binarized:
         x = _vec_binarized(x, wanted.level)
-    sums.served = vec_fma(_weights(weights, j, wanted.averaged), x, sums.served)
+    sums.served = vec_fma(served, x, sums.served)
     if wanted.everything:
-        sums.latest = vec_fma(_weights(weights, j, False), x, sums.latest)
+        sums.latest = vec_fma(latest, x, sums.latest)
         sums.squared_norm = vec_fma(x, x, sums.squared_norm)
 
 
@@ -78,7 +79,7 @@ cdef inline Dots _dense_dots(
     const Weights* weights, const value* x, Py_ssize_t size, Wanted wanted
 ) noexcept nogil:
     cdef VectorDots s[CHAINS]
-    cdef Dots rest = Dots(0, 0, 0)
+    cdef Dots total = Dots(0, 0, 0)
     cdef Py_ssize_t c, j = 0
     for c in range(CHAINS):
         s[c].served = s[c].latest = s[c].squared_norm = vec_splat(0)
@@ -86,32 +87,37 @@ cdef inline Dots _dense_dots(
         for c in range(CHAINS):
             if c * LANES * sizeof(value) % 64 == 0:
                 prefetch(<const char*>(x + j) + wanted.ahead)
-            _add_vector(&s[c], weights, x, j, wanted)
+            _add_vector(&s[c], weights, x, j, 0, wanted)
             j += LANES
     for c in range(CHAINS - 1):
         if j + LANES <= size:
-            _add_vector(&s[c], weights, x, j, wanted)
+            _add_vector(&s[c], weights, x, j, 0, wanted)
             j += LANES
-    for c in range(LANES - 1):
-        if j + c >= size:
-            break
-        _add_value(&rest, weights, x[j + c], j + c, wanted)
-    rest.served += _total(s[0].served, s[1].served, s[2].served, s[3].served)
+    if j < size:
+        _add_vector(&s[CHAINS - 1], weights, x, j, size - j, wanted)
+    total.served = total.latest = _total(s[0].served, s[1].served, s[2].served, s[3].served)
+    if wanted.everything and wanted.averaged:
+        total.latest = _total(s[0].latest, s[1].latest, s[2].latest, s[3].latest)
     if wanted.everything:
-        rest.latest += _total(s[0].latest, s[1].latest, s[2].latest, s[3].latest)
-        rest.squared_norm += _total(
+        total.squared_norm = _total(
             s[0].squared_norm, s[1].squared_norm, s[2].squared_norm, s[3].squared_norm
         )
-    return rest
+    return total
 
 
 cdef inline Dots _sparse_dots(
     const Weights* weights, const value* x, const int* indices, Py_ssize_t size, Wanted wanted
 ) noexcept nogil:
     cdef Dots even = Dots(0, 0, 0), odd = even
-    cdef Py_ssize_t j = 0
-    while j + 2 <= size:
+    cdef Py_ssize_t k, j = 0
+    while j + 8 <= size:
         prefetch(<const char*>(x + j) + wanted.ahead)
+        prefetch(<const char*>(indices + j) + wanted.ahead)
+        for k in range(4):
+            _add_value(&even, weights, x[j], indices[j], wanted)
+            _add_value(&odd, weights, x[j + 1], indices[j + 1], wanted)
+            j += 2
+    while j + 2 <= size:
         _add_value(&even, weights, x[j], indices[j], wanted)
         _add_value(&odd, weights, x[j + 1], indices[j + 1], wanted)
         j += 2

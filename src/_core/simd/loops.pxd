@@ -6,6 +6,8 @@ from winnowkit._core.input.row cimport RawRow, Row
 cdef enum:
     # Arrays that the loops read or write whole vectors of have this many spare bytes.
     VECTOR_BYTES = 64
+    TILE_ROWS = 6  # `sums` is fastest on a multiple of this many queries
+    VALUES_IN_CACHE = 2048  # of rows that are converted before they are read
 
 
 cdef enum Element:
@@ -33,6 +35,17 @@ cdef struct Dots:  # of one row
     double served  # with the weights that a Weights stands for
     double latest
     double squared_norm
+
+
+cdef struct Margins:  # a unit is updated unless y * score is above that for the sign of y
+    double positive, negative
+
+
+cdef struct Ranking:
+    Py_ssize_t size
+    const Py_ssize_t* units  # in order of rank
+    const double* earliness  # for each unit: `size` less its rank. Zeros fill the last vector
+    double shift  # added to the scores before they are compared, to round them
 
 
 cdef struct IndexSurvey:
@@ -94,6 +107,14 @@ cdef struct RowLoops:
     IndexSurvey (*survey)(
         const void* indices, bint wide, Py_ssize_t size, Py_ssize_t width
     ) noexcept nogil
+    void (*first_highest)(
+        const double* scores, Py_ssize_t stride, Py_ssize_t n_rows, const Ranking* ranking,
+        Py_ssize_t* out,
+    ) noexcept nogil
+    Py_ssize_t (*due_units)(
+        const double* targets, const double* scores, Py_ssize_t size, Margins margins,
+        double* steps, int* units,
+    ) noexcept nogil
 
 
 cdef enum Term:
@@ -125,6 +146,7 @@ cdef struct Vector:  # non-zero values, in the loops' precision, by ascending in
 cdef struct TileLoops:
     Py_ssize_t itemsize
     void (*sums)(const Sums* job) noexcept nogil
+    void (*scores)(const Sums* job, double scale, void* latest) noexcept nogil
     void (*sparse_products)(const Sums* job, const Vector* pieces) noexcept nogil
     void (*add_products)(
         const Vector* column, const void* query_value, void* sums

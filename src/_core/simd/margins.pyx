@@ -31,20 +31,11 @@ cdef inline void _challenge(Leaders* leaders, vec value) noexcept nogil:
     leaders.next_position = vec_add(leaders.next_position, vec_splat(LANES))
 
 
-cdef inline double _largest(vec v) noexcept nogil:
-    cdef real lanes[LANES]
-    cdef int lane
-    vec_store(lanes, v)
-    for lane in range(1, LANES):
-        lanes[0] = lanes[0] if lanes[0] > lanes[lane] else lanes[lane]
-    return lanes[0]
-
-
 cdef inline Best _winner(const Leaders* leaders) noexcept nogil:
-    cdef double value = _largest(leaders.value)
+    cdef double value = vec_largest(leaders.value)
     cdef vec losing = vec_where_above(vec_splat(value), leaders.value, vec_splat(INFINITY))
     cdef vec earliness = vec_sub(vec_splat(0), vec_add(leaders.position, losing))
-    return Best(<Py_ssize_t>-_largest(earliness), value)
+    return Best(<Py_ssize_t>-vec_largest(earliness), value)
 
 
 cdef Best highest(const double* v, const double* bars, Py_ssize_t size) noexcept nogil:
@@ -73,7 +64,7 @@ cdef Best best_partner(
         largest_fall = vec_max(largest_fall, fall)
         _challenge(&leaders, vec_div(vec_mul(fall, fall), vec_max(curvature, vec_splat(1e-12))))
         k += LANES
-    return Best(_winner(&leaders).position, _largest(largest_fall))
+    return Best(_winner(&leaders).position, vec_largest(largest_fall))
 
 
 cdef void subtract_row(double* v, const float* row, Py_ssize_t size, double scale) noexcept nogil:

@@ -1,23 +1,25 @@
 """Loops along one row of float64 values. Built once for each instruction set."""
 
 from cpython.pycapsule cimport PyCapsule_New
-from libc.math cimport M_LOG2E
+from libc.math cimport INFINITY, M_LOG2E
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 from winnowkit._core.input.row cimport RawRow, Row
 from winnowkit._core.machine cimport choose, prefetch
 from winnowkit._core.simd.loops cimport (
-    Dots, Element, IndexSurvey, RowLoops, Span, Strided, Tally, Update, Weights,
+    Dots, Element, IndexSurvey, Margins, Ranking, RowLoops, Span, Strided, Tally, Update, Weights,
 )
 
 include "vector.pxi"
 include "dots.pxi"
 include "conversions.pxi"
+include "units.pxi"
 include "updates.pxi"
 include "kernels.pxi"
 
 cdef RowLoops loops = RowLoops(
     dots, active_dots, measure, squared_norm, all_finite, add_scaled, scale_active, rebalance,
-    binarize, drop_zeros, used_columns, polynomial, sigmoid, replay, widen, survey,
+    binarize, drop_zeros, used_columns, polynomial, sigmoid, replay, widen, survey, first_highest,
+    due_units,
 )
 table = PyCapsule_New(&loops, NULL, NULL)

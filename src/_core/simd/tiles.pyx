@@ -9,12 +9,11 @@ from cpython.pycapsule cimport PyCapsule_New
 from libc.float cimport DBL_MAX, FLT_MAX
 from libc.math cimport M_LOG2E
 
-from winnowkit._core.simd.loops cimport Sums, Term, TileLoops, Vector
+from winnowkit._core.simd.loops cimport TILE_ROWS, Sums, Term, TileLoops, Vector
 
 include "vector.pxi"
 
 cdef enum:
-    TILE_QUERIES = 6
     MOST_VECTORS = 8  # across a tile of one query
     MOST_SUMS = 24
 
@@ -23,6 +22,11 @@ cdef struct Variant:  # constant wherever it is used, so the compiler removes th
     Term term
     bint averaged
     bint resumes  # the sums that are already in `out`
+    bint also_latest  # the sums of one query with the weights that are not averaged
+    # These are not constant, and are used once a tile's sums are complete.
+    bint are_scores  # so they are scaled, and the intercepts at feature -1 are added
+    double scale
+    void* latest_out
 
 
 cdef inline vec _accumulate(Term term, vec total, vec x, vec z) noexcept nogil:
@@ -34,6 +38,15 @@ cdef inline vec _accumulate(Term term, vec total, vec x, vec z) noexcept nogil:
     return vec_add(total, vec_abs(difference))
 
 
+cdef inline vec _cells(const Sums* job, Py_ssize_t offset, bint averaged) noexcept nogil:
+    cdef vec latest = vec_load(<const real*>job.table.latest + offset)
+    if not averaged:
+        return latest
+    return vec_averaged(
+        latest, vec_load(<const real*>job.table.lag + offset), vec_splat(job.table.lag_scale)
+    )
+
+
 cdef inline void _tile(
     const Sums* job, Variant variant, Py_ssize_t query, Py_ssize_t column,
     int n_queries, int n_vectors,
@@ -42,35 +55,43 @@ cdef inline void _tile(
     cdef const real* queries = <const real*>job.queries + query * job.query_stride
     cdef real* out = <real*>job.out + query * job.out_stride + column
     cdef vec totals[MOST_SUMS]
+    cdef vec latest[MOST_VECTORS]
     cdef vec cells[MOST_VECTORS]
-    cdef vec x, lag_scale = vec_splat(job.table.lag_scale)
-    cdef Py_ssize_t j, feature, offset
+    cdef vec x, scale = vec_splat(variant.scale)
+    cdef Py_ssize_t j, feature, offset, out_stride = job.out_stride
     cdef int q, v
-
-    for q in range(n_queries):
-        for v in range(n_vectors):
+    for v in range(n_vectors):
+        latest[v] = vec_splat(0)
+        for q in range(n_queries):
             totals[q * n_vectors + v] = (
-                vec_load(out + q * job.out_stride + v * LANES) if variant.resumes else vec_splat(0)
+                vec_load(out + q * out_stride + v * LANES) if variant.resumes else vec_splat(0)
             )
     for j in range(job.n_features):
         feature = j if job.features == NULL else job.features[j]
         offset = feature * job.table_stride + column
         for v in range(n_vectors):
-            cells[v] = vec_load(<const real*>job.table.latest + offset + v * LANES)
-            if variant.averaged:
-                cells[v] = vec_averaged(
-                    cells[v], vec_load(<const real*>job.table.lag + offset + v * LANES), lag_scale
-                )
-        offset = feature if job.features_index_queries else j
+            cells[v] = _cells(job, offset + v * LANES, variant.averaged)
         for q in range(n_queries):
-            x = vec_splat(queries[q * job.query_stride + offset])
+            x = vec_splat(
+                queries[q * job.query_stride + (feature if job.features_index_queries else j)]
+            )
             for v in range(n_vectors):
                 totals[q * n_vectors + v] = _accumulate(
                     variant.term, totals[q * n_vectors + v], x, cells[v]
                 )
+                if variant.also_latest:
+                    latest[v] = vec_fma(x, _cells(job, offset + v * LANES, False), latest[v])
+    for v in range(n_vectors if variant.are_scores else 0):
+        offset = column + v * LANES - job.table_stride
+        x = _cells(job, offset, variant.averaged)
+        for q in range(n_queries):
+            totals[q * n_vectors + v] = vec_add(vec_mul(totals[q * n_vectors + v], scale), x)
+        if variant.also_latest:
+            x = vec_add(vec_mul(latest[v], scale), _cells(job, offset, False))
+            vec_store(<real*>variant.latest_out + column + v * LANES, x)
     for q in range(n_queries):
         for v in range(n_vectors):
-            vec_store(out + q * job.out_stride + v * LANES, totals[q * n_vectors + v])
+            vec_store(out + q * out_stride + v * LANES, totals[q * n_vectors + v])
 
 
 cdef inline void _strip(
@@ -96,22 +117,41 @@ cdef inline void _strip(
 
 cdef inline void _sums(const Sums* job, Variant variant) noexcept nogil:
     cdef Py_ssize_t query = 0
-    while query + TILE_QUERIES <= job.n_queries:
-        _strip(job, variant, query, TILE_QUERIES, REGISTERS // 8)
-        query += TILE_QUERIES
+    while query + TILE_ROWS <= job.n_queries:
+        _strip(job, variant, query, TILE_ROWS, REGISTERS // 8)
+        query += TILE_ROWS
     for query in range(query, job.n_queries):
         _strip(job, variant, query, 1, MOST_VECTORS)
 
 
+cdef inline Variant _plain(Term term, bint resumes) noexcept nogil:
+    return Variant(term, False, resumes, False, False, 1, NULL)
+
+
 cdef void sums(const Sums* job) noexcept nogil:
-    if job.table.lag != NULL:
-        _sums(job, Variant(Term.PRODUCT, True, False))
-    elif job.term == Term.PRODUCT:
-        _sums(job, Variant(Term.PRODUCT, False, False))
+    if job.term == Term.PRODUCT:
+        _sums(job, _plain(Term.PRODUCT, False))
     elif job.term == Term.SQUARED_DIFFERENCE:
-        _sums(job, Variant(Term.SQUARED_DIFFERENCE, False, False))
+        _sums(job, _plain(Term.SQUARED_DIFFERENCE, False))
     else:
-        _sums(job, Variant(Term.ABSOLUTE_DIFFERENCE, False, False))
+        _sums(job, _plain(Term.ABSOLUTE_DIFFERENCE, False))
+
+
+cdef void scores(const Sums* job, double scale, void* latest) noexcept nogil:
+    """scale * (sum of products) + intercept, in float64 only.
+
+    For one query and an averaged table, `latest` may ask for the latest weights' scores too.
+    """
+    if sizeof(real) == 4:
+        return
+    if job.table.lag == NULL:
+        _sums(job, Variant(Term.PRODUCT, False, False, False, True, scale, NULL))
+    elif latest == NULL:
+        _sums(job, Variant(Term.PRODUCT, True, False, False, True, scale, NULL))
+    else:
+        _strip(
+            job, Variant(Term.PRODUCT, True, False, True, True, scale, latest), 0, 1, REGISTERS // 4
+        )
 
 
 cdef void sparse_products(const Sums* job, const Vector* pieces) noexcept nogil:
@@ -124,7 +164,7 @@ cdef void sparse_products(const Sums* job, const Vector* pieces) noexcept nogil:
         part.n_features = pieces[q].size
         part.out = <real*>job.out + q * job.out_stride
         if part.n_features:
-            _strip(&part, Variant(Term.PRODUCT, False, True), 0, 1, MOST_VECTORS)
+            _strip(&part, _plain(Term.PRODUCT, True), 0, 1, MOST_VECTORS)
 
 
 cdef void add_products(const Vector* column, const void* query_value, void* sums) noexcept nogil:
@@ -213,6 +253,7 @@ cdef void scatter(const Vector* x, void* out, Py_ssize_t stride) noexcept nogil:
 
 
 cdef TileLoops loops = TileLoops(
-    sizeof(real), sums, sparse_products, add_products, distance, decay, narrow, transpose, scatter
+    sizeof(real), sums, scores, sparse_products, add_products, distance, decay, narrow, transpose,
+    scatter,
 )
 table = PyCapsule_New(&loops, NULL, NULL)

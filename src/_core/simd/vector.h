@@ -34,7 +34,11 @@ typedef BY_WIDTH(float32x4_t, float64x2_t) vec;
 #define vec_sum OP(addvq)
 #define vec_fma(a, b, c) OP(fmaq)(c, a, b)
 #define real_fma BY_WIDTH(fmaf, fma)
-#define vec_where_above(a, b, v) OP(bslq)(OP(cgtq)(a, b), v, vec_splat(0))
+#define vec_largest OP(maxvq)
+#define vec_zip_low OP(zip1q)
+#define vec_zip_high OP(zip2q)
+#define vec_if_above(a, b, v, other) OP(bslq)(OP(cgtq)(a, b), v, other)
+#define vec_where_above(a, b, v) vec_if_above(a, b, v, vec_splat(0))
 #define vec_bits_to_exponent(v)                                   \
     BY_WIDTH(vreinterpretq_f32_u32(vshlq_n_u32(vreinterpretq_u32_f32(v), 23)), \
              vreinterpretq_f64_u64(vshlq_n_u64(vreinterpretq_u64_f64(v), 52)))
@@ -49,8 +53,13 @@ typedef BY_WIDTH(__m512, __m512d) vec;
 #define from_bits BY_WIDTH(_mm512_castsi512_ps, _mm512_castsi512_pd)
 #define vec_fma OP(fmadd)
 #define real_fma BY_WIDTH(fmaf, fma)
-#define vec_where_above(a, b, v) \
-    OP(maskz_mov)(BY_WIDTH(_mm512_cmp_ps_mask, _mm512_cmp_pd_mask)(a, b, _CMP_GT_OQ), v)
+#define above(a, b) BY_WIDTH(_mm512_cmp_ps_mask, _mm512_cmp_pd_mask)(a, b, _CMP_GT_OQ)
+#define vec_where_above(a, b, v) OP(maskz_mov)(above(a, b), v)
+#define vec_if_above(a, b, v, other) OP(mask_blend)(above(a, b), other, v)
+#define zip(a, b, i) \
+    OP(permutex2var)(a, _mm512_setr_epi64(i, i + 8, i + 1, i + 9, i + 2, i + 10, i + 3, i + 11), b)
+#define vec_zip_low(a, b) zip(a, b, 0)
+#define vec_zip_high(a, b) zip(a, b, 4)
 #elif defined(__AVX2__)
 #define REGISTERS 16
 #define X86(name) _mm256_##name
@@ -60,6 +69,9 @@ typedef BY_WIDTH(__m256, __m256d) vec;
 #define vec_fma OP(fmadd)
 #define real_fma BY_WIDTH(fmaf, fma)
 #define vec_where_above(a, b, v) OP(and)(OP(cmp)(a, b, _CMP_GT_OQ), v)
+#define vec_if_above(a, b, v, other) OP(blendv)(other, v, OP(cmp)(a, b, _CMP_GT_OQ))
+#define vec_zip_low(a, b) OP(permute2f128)(OP(unpacklo)(a, b), OP(unpackhi)(a, b), 0x20)
+#define vec_zip_high(a, b) OP(permute2f128)(OP(unpacklo)(a, b), OP(unpackhi)(a, b), 0x31)
 #else
 #define REGISTERS 16
 #define X86(name) _mm_##name
@@ -69,6 +81,10 @@ typedef BY_WIDTH(__m128, __m128d) vec;
 #define vec_fma(a, b, c) vec_add(vec_mul(a, b), c)
 #define real_fma(a, b, c) ((a) * (b) + (c))
 #define vec_where_above(a, b, v) OP(and)(OP(cmpgt)(a, b), v)
+#define vec_if_above(a, b, v, other) \
+    OP(or)(vec_where_above(a, b, v), OP(andnot)(OP(cmpgt)(a, b), other))
+#define vec_zip_low OP(unpacklo)
+#define vec_zip_high OP(unpackhi)
 #endif
 #define OP(name) BY_WIDTH(X86(name##_ps), X86(name##_pd))
 #define vec_load OP(loadu)
@@ -90,6 +106,17 @@ static inline real vec_sum(vec v) {
     for (int half = LANES / 2; half > 0; half /= 2)
         for (int i = 0; i < half; i++) lanes[i] += lanes[i + half];
     return lanes[0];
+}
+
+static inline real vec_largest(vec v) {
+#if defined(__AVX512F__)
+    return OP(reduce_max)(v);
+#else
+    real lanes[LANES];
+    vec_store(lanes, v);
+    for (int i = 1; i < LANES; i++) lanes[0] = lanes[0] > lanes[i] ? lanes[0] : lanes[i];
+    return lanes[0];
+#endif
 }
 
 #else
@@ -116,6 +143,24 @@ static inline void vec_store_doubles(double *target, vec v) {
 }
 
 #if REAL_BITS == 64
+/* Load the first `n` lanes, for 0 < n < LANES, and zeros after them. Nothing else is read. */
+#if defined(__AVX512F__)
+#define vec_load_first(source, n) _mm512_maskz_loadu_pd((1u << (n)) - 1, source)
+#define vec_load_first_floats(source, n) \
+    _mm512_cvtps_pd(_mm256_maskz_loadu_ps((1u << (n)) - 1, source))
+#elif defined(__AVX2__)
+#define first_lanes(n) _mm_cmpgt_epi32(_mm_set1_epi32((int)(n)), _mm_setr_epi32(0, 1, 2, 3))
+#define vec_load_first(source, n) _mm256_maskload_pd(source, _mm256_cvtepi32_epi64(first_lanes(n)))
+#define vec_load_first_floats(source, n) _mm256_cvtps_pd(_mm_maskload_ps(source, first_lanes(n)))
+#else
+static inline vec in_first_lane(double value) {
+    double lanes[2] = {value, 0};
+    return vec_load(lanes);
+}
+#define vec_load_first(source, n) in_first_lane(*(source))
+#define vec_load_first_floats vec_load_first
+#endif
+
 /* Write the non-zero lanes of `v` to `values`, and their positions plus `first` to `indices`.
  * Returns how many there are, but may write a whole vector. */
 static inline int vec_pack_nonzero(vec v, int first, double *values, int *indices) {

@@ -14,6 +14,10 @@ cdef extern from "simd/vector.h" nogil:
 
     vec vec_load(const real* source)
     vec vec_load_floats(const float* source)
+    vec vec_load_first(const real* source, Py_ssize_t n)  # float64 only, as are the next three
+    vec vec_load_first_floats(const float* source, Py_ssize_t n)
+    vec vec_zip_low(vec a, vec b)  # a[0], b[0], a[1], b[1], ...
+    vec vec_zip_high(vec a, vec b)  # the same, of their second halves
     void vec_store(real* target, vec v)
     void vec_store_doubles(double* target, vec v)
     vec vec_splat(real value)
@@ -27,8 +31,10 @@ cdef extern from "simd/vector.h" nogil:
     vec vec_fma(vec a, vec b, vec c)  # a * b + c
     real real_fma(real a, real b, real c)  # rounds as vec_fma does
     vec vec_where_above(vec a, vec b, vec v)  # v where a > b, else 0
+    vec vec_if_above(vec a, vec b, vec v, vec other)
     vec vec_bits_to_exponent(vec v)
     real vec_sum(vec v)
+    real vec_largest(vec v)
     int vec_pack_nonzero(vec v, int first, real* values, int* indices)
 
 

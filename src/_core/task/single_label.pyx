@@ -7,7 +7,10 @@ cimport numpy as cnp
 from libc.stdint cimport int64_t
 
 from winnowkit._core.machine cimport choose
+from winnowkit._core.memory cimport Buffer
 from winnowkit._core.run cimport Run, weight_in
+from winnowkit._core.simd.dispatch cimport row_loops
+from winnowkit._core.simd.loops cimport Ranking
 from winnowkit._core.task.answers cimport SKIPPED, Answers
 from winnowkit._core.task.labels cimport Labelled
 from winnowkit._core.task.task cimport Task
@@ -38,6 +41,8 @@ cdef class SingleLabel(Labelled):
     cdef bint symmetric
     cdef bint rounds  # scores before comparing them: they are votes, plus a fraction to break ties
     cdef readonly bint shared
+    cdef Buffer earliness
+    cdef Ranking contest
     cdef int positive  # the code that the shared unit's positive scores stand for
 
     def __init__(self, bint symmetric, bint rounds=False):
@@ -61,6 +66,14 @@ cdef class SingleLabel(Labelled):
             self.positive = self.ranked[self.n_labels - 1]
         else:
             self.positive = self.codes.get(1, NOBODY)
+        self.earliness = Buffer()
+        cdef double* earliness = self.earliness.doubles(self.n_labels)
+        cdef Py_ssize_t rank
+        for rank in range(self.n_labels):
+            earliness[self.ranked[rank]] = self.n_labels - rank
+        self.contest = Ranking(
+            self.n_labels, <const Py_ssize_t*>self.ranked, earliness, ROUNDING_SHIFT * self.rounds
+        )
         return 0
 
     cdef list moves_from(self, Task earlier):
@@ -126,17 +139,21 @@ cdef class SingleLabel(Labelled):
     cdef Py_ssize_t labels_needed(self, Answers answers, Py_ssize_t i) noexcept nogil:
         return (<int*>answers.codes.data)[i] + 1
 
-    cdef inline int _decide(self, const double* scores) noexcept nogil:
-        if self.shared:
-            return self.ranked[(scores[0] > 0) & (self.n_labels == 2)]
-        cdef Py_ssize_t rank, best = self.ranked[0]
-        cdef double score, shift = ROUNDING_SHIFT if self.rounds else 0
-        cdef double highest = scores[best] + shift
-        for rank in range(1, self.n_labels):
-            score = scores[self.ranked[rank]] + shift
-            best += (self.ranked[rank] - best) * (score > highest)  # a branch would mispredict
-            highest = max(score, highest)
-        return best
+    cdef inline void _decide_all(
+        self, const double* scores, Py_ssize_t stride, Py_ssize_t n_rows, Py_ssize_t* codes
+    ) noexcept nogil:
+        cdef const Py_ssize_t* ranked = self.contest.units
+        cdef Py_ssize_t i, has_two = self.n_labels == 2
+        if not self.shared:
+            row_loops.first_highest(scores, stride, n_rows, &self.contest, codes)
+            return
+        for i in range(n_rows):
+            codes[i] = ranked[(scores[i * stride] > 0) & has_two]
+
+    cdef inline Py_ssize_t _decide(self, const double* scores) noexcept nogil:
+        cdef Py_ssize_t code
+        self._decide_all(scores, 0, 1, &code)
+        return code
 
     cdef void aim(self, Answers answers, Run* run) noexcept nogil:
         cdef const int* codes = <int*>answers.codes.data
@@ -189,8 +206,7 @@ cdef class SingleLabel(Labelled):
     ) noexcept nogil:
         cdef Py_ssize_t i
         if decide:
-            for i in range(n_rows):
-                (<cnp.npy_intp*>out)[i] = self._decide(scores + i * stride)
+            self._decide_all(scores, stride, n_rows, <Py_ssize_t*>out)
         elif self.n_labels == 2:
             for i in range(n_rows):
                 (<double*>out)[i] = self._binary_score(scores + i * stride)
