@@ -1,11 +1,11 @@
 """Our learners and scikit-learn's, set up to do the same work."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sklearn import linear_model
 
-from benchmarks.timing import Comparison, Peer, Timer, calls, compare, time_calls
+from benchmarks.timing import Comparison, Peer, calls, compare
 from winnowkit import (
     AveragedPerceptron,
     BalancedWinnow,

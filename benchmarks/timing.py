@@ -5,9 +5,12 @@ least disturbed by other processes and cold caches.
 """
 
 import copy
+import functools
 import gc
 import math
 import random
+import subprocess
+import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -52,7 +55,11 @@ def compare(work: str, learners: Mapping[str, Timer], *peers: Peer) -> list[Comp
 
 
 def best_times(
-    timers: Iterable[Timer], *, min_rounds: int = 3, seconds: float = 0.7, patience: float = math.inf
+    timers: Iterable[Timer],
+    *,
+    min_rounds: int = 3,
+    seconds: float = 0.7,
+    patience: float = math.inf,
 ) -> dict[Timer, float]:
     """Run the timers in turn for a few rounds, or for `seconds` if they are quick.
 
@@ -83,6 +90,12 @@ def calls(
 ) -> Timer:
     """Return a timer of the same run of calls in every round."""
     return lambda: time_calls(function, inputs, labels)
+
+
+def process(*arguments: object) -> Timer:
+    """Return a timer of a new Python process, from start to end."""
+    command = [sys.executable, *map(str, arguments)]
+    return calls(functools.partial(subprocess.run, check=True), [command])
 
 
 def afresh(model: Any, method: str, inputs: Sequence[Any], labels: Sequence[Any]) -> Timer:

@@ -1,5 +1,6 @@
 """Generated inputs. A tenth of the labels are random, so that learners never stop updating."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -52,3 +53,25 @@ def as_dicts(X: Any) -> list[dict[str, float]]:
 
 def feature_names(X: Any) -> list[str]:
     return [f"feature_{column}" for column in range(X.shape[1])]
+
+
+def write_news(path: Path, n_bytes: int, n_features: int = 50_000, per_row: int = 75) -> None:
+    """Rows are drawn from ready-made entries, since formatting each would take minutes."""
+    rng = np.random.default_rng(0)
+    values, weights = rng.uniform(0.01, 0.3, (n_features, 4)), rng.normal(size=n_features)
+    entries = np.array([[f"{i}:{v:.6f}" for v in row] for i, row in enumerate(values)], object)
+    # Each position of a row has its own range of features, and the early ones are the commonest.
+    edges = np.unique(np.geomspace(20, n_features, per_row + 1).astype(int))
+    with path.open("w", encoding="ascii") as file:
+        while file.tell() < n_bytes:
+            features = rng.integers(edges[:-1], edges[1:], (2000, len(edges) - 1))
+            picks = rng.integers(4, size=features.shape)
+            scores = (values[features, picks] * weights[features]).sum(axis=1)
+            labels = np.where(scores + rng.normal(0, 0.2, len(scores)) > np.median(scores), 1, -1)
+            rows = zip(labels.tolist(), entries[features, picks].tolist(), strict=True)
+            file.writelines(f"{label} {' '.join(row)}\n" for label, row in rows)
+
+
+def write_for_vowpal_wabbit(svmlight: Path, path: Path) -> None:
+    with svmlight.open("rb") as lines, path.open("wb") as file:
+        file.writelines(line.replace(b" ", b" | ", 1) for line in lines)

@@ -1,6 +1,7 @@
 """The inputs of the matrix: a form, a number of classes and a size, or a public data set."""
 
 import functools
+import itertools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -53,6 +54,8 @@ class Inputs(NamedTuple):
     y: Any
     numbers: Any
     """The same values, as an array or a CSR matrix."""
+    columns: Any = None
+    """Of the names in dicts and tokens. It has their own key objects, which it finds fastest."""
 
     @property
     def is_named(self) -> bool:
@@ -96,4 +99,7 @@ def inputs_of(case: Case, usual_rows: int) -> Inputs:
         X = SPARSE_FORMS[case.form](numbers)
         numbers = numbers.sign() if case.form == "tokens" else numbers
     y[: case.n_classes] = range(case.n_classes)  # small samples would otherwise miss some
-    return Inputs(X, y, numbers)
+    if not isinstance(X, list):
+        return Inputs(X, y, numbers)
+    names = dict.fromkeys(itertools.chain.from_iterable(X))
+    return Inputs(X, y, numbers, dict(zip(names, itertools.count())))

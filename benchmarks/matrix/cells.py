@@ -57,11 +57,13 @@ def is_chosen(family: str, work: str, case: object) -> bool:
     return bool(_pattern.search(f"{family} {work}: {case}"))
 
 
-def race(work: str, case: object, entries: Iterable[Entry]) -> Iterator[Cell]:
+def race(
+    work: str, case: object, entries: Iterable[Entry], patience: float = 0.25
+) -> Iterator[Cell]:
     print(f"{work}: {case}".ljust(60), end="\r", file=sys.stderr)
     entries = list(entries)
     timers = [timer for entry in entries for timer in (entry.timer, *entry.peers.values())]
-    best = best_times(timers, seconds=_SECONDS_PER_RACE, patience=0.25)
+    best = best_times(timers, seconds=_SECONDS_PER_RACE, patience=patience)
     for learner, timer, peers, limit in entries:
         peer = min(peers, key=lambda name: best[peers[name]])
         yield Cell(work, str(case), learner, best[timer], peer, best[peers[peer]], limit)
@@ -76,7 +78,15 @@ def tables(family: str, cells: Sequence[Cell]) -> Iterator[str]:
         yield _grid(f"{family}: {work}", group)
     if cells:
         yield _shortfalls(family, cells)
-        header = ("Work", "Cells", f"{TARGET}x or more", "At the limit", "Short", "Lowest", "Median")
+        header = (
+            "Work",
+            "Cells",
+            f"{TARGET}x or more",
+            "At the limit",
+            "Short",
+            "Lowest",
+            "Median",
+        )
         rows = [_totals(work, group) for work, group in by_work.items()]
         yield markdown_table(f"{family}: totals", header, rows)
 

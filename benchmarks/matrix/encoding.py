@@ -1,5 +1,7 @@
 """How the peers get a matrix from dicts and tokens. It is on their clock, as it is on ours."""
 
+import itertools
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -7,21 +9,18 @@ import numpy as np
 from scipy import sparse
 
 from benchmarks.matrix.cases import Inputs
-from benchmarks.workloads import feature_names
 
 
-def encoder_for(inputs: Inputs) -> Callable[[Any], Any]:
-    """From a batch to an array or a CSR matrix.
-
-    It knows all the names beforehand, and is faster than `DictVectorizer` and `FeatureHasher`.
-    """
+def encoder_for(inputs: Inputs, *, learns_names: bool = False) -> Callable[[Any], Any]:
+    """From a batch to an array or a CSR matrix, faster than `DictVectorizer` or `FeatureHasher`."""
     if inputs.is_frame:
         return lambda frame: frame.to_numpy()
     if not inputs.is_named:
         return lambda X: X
-    column_of = columns_by_name(inputs).__getitem__
 
     def encode(examples: list[Any]) -> Any:
+        known = defaultdict(itertools.count().__next__) if learns_names else inputs.columns
+        column_of = known.__getitem__
         columns, values, ends = [], [], [0]
         for example in examples:
             columns += map(column_of, example)
@@ -42,14 +41,8 @@ def splitter_for(inputs: Inputs) -> Callable[[Any], tuple[Any, Any]]:
     """From one sparse example to its columns and its values."""
     if not inputs.is_named:
         return lambda row: (row.indices, row.data)
-    column_of = columns_by_name(inputs).__getitem__
+    column_of = inputs.columns.__getitem__
     if isinstance(inputs.X[0], dict):
         return lambda x: (list(map(column_of, x)), np.fromiter(x.values(), float, len(x)))
     ones = np.ones(len(inputs.X[0]))
     return lambda tokens: (list(map(column_of, tokens)), ones)
-
-
-def columns_by_name(inputs: Inputs) -> dict[str, int]:
-    columns = {name: column for column, name in enumerate(feature_names(inputs.numbers))}
-    # The examples' own key objects, which a dict finds fastest.
-    return {name: columns[name] for example in inputs.X for name in example}

@@ -78,7 +78,7 @@ def _generated_cases() -> Iterator[Case]:
 
 
 def _fit(models: _Models) -> Iterator[Entry]:
-    X, y, encode = models.inputs.X, models.inputs.y, encoder_for(models.inputs)
+    X, y, encode = models.inputs.X, models.inputs.y, encoder_for(models.inputs, learns_names=True)
 
     def numpy(name: str) -> Timer:
         rule = RULES[name]

@@ -56,7 +56,7 @@ def _generated_cases() -> Iterator[Case]:
 
 
 def _fit(inputs: Inputs, *, shuffle: bool) -> Iterator[Entry]:
-    X, y, encode = inputs.X, inputs.y, encoder_for(inputs)
+    X, y, encode = inputs.X, inputs.y, encoder_for(inputs, learns_names=True)
 
     def timed(fit: Callable[[Any, Any], object]) -> Timer:
         return calls(lambda X, y: fit(encode(X), y), [X], [y])

@@ -7,12 +7,10 @@ start-up and saving included, and may use two cores. Their file is generated to 
 news: 75 of about 50,000 features a row, with six digits each.
 """
 
-import functools
 import lzma
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -32,7 +30,8 @@ from benchmarks.report import (
     speed_table,
     verdict,
 )
-from benchmarks.timing import Peer, calls, compare
+from benchmarks.timing import Peer, calls, compare, process
+from benchmarks.workloads import write_for_vowpal_wabbit, write_news
 from winnowkit import AveragedPerceptron, Features, read_svmlight
 
 _LEAST_SMS_ACCURACY = 0.983
@@ -97,7 +96,7 @@ def _message_accuracy() -> str:
 
 def _reading(directory: Path) -> str:
     files = {"generated, 6 digits": directory / "short", "generated, 16 digits": directory / "long"}
-    _write_news(files["generated, 6 digits"], 20_000_000)
+    write_news(files["generated, 6 digits"], 20_000_000)
     X = np.random.default_rng(0).normal(size=(8000, 100))
     dump_svmlight_file(X, X[:, 0] > 0, str(files["generated, 16 digits"]))
     for name in chosen("a9a", "ijcnn1", "20news"):
@@ -114,16 +113,15 @@ def _reading(directory: Path) -> str:
 
 def _training(directory: Path) -> Iterator[str]:
     small, large, as_vw = directory / "small.svm", directory / "large.svm", directory / "large.vw"
-    _write_news(small, _FILE_BYTES // 10)
-    _write_news(large, _FILE_BYTES)
-    with large.open("rb") as lines, as_vw.open("wb") as file:
-        file.writelines(line.replace(b" ", b" | ", 1) for line in lines)
+    write_news(small, _FILE_BYTES // 10)
+    write_news(large, _FILE_BYTES)
+    write_for_vowpal_wabbit(large, as_vw)
     stream = ["--model", directory / "model", "--passes", "1", "--no-shuffle", "--quiet"]
     vw = ["-d", as_vw, "-f", directory / "vw", "--loss_function", "hinge", "--quiet"]
     rows = compare(
         f"one pass, {format_bytes(large.stat().st_size)}",
-        {"AveragedPerceptron": functools.partial(_time, "winnowkit", "train", large, *stream)},
-        Peer("Vowpal Wabbit", functools.partial(_time, "vowpalwabbit", *vw), 2),
+        {"AveragedPerceptron": process("-m", "winnowkit", "train", large, *stream)},
+        Peer("Vowpal Wabbit", process("-m", "vowpalwabbit", *vw), 2),
     )
     yield speed_table("winnowkit train", rows)
 
@@ -146,28 +144,5 @@ def _training(directory: Path) -> Iterator[str]:
     yield markdown_table("Peak memory of winnowkit train", header, peaks)
 
 
-def _time(*command: str | Path) -> float:
-    start = time.perf_counter()
-    subprocess.run([sys.executable, "-m", *command], check=True)
-    return time.perf_counter() - start
-
-
 def _peak(*arguments: str | Path) -> int:
     return int(subprocess.check_output([sys.executable, "-c", _TRAIN_AND_PRINT_PEAK, *arguments]))
-
-
-def _write_news(path: Path, n_bytes: int, n_features: int = 50_000, per_row: int = 75) -> None:
-    """Rows are drawn from ready-made entries, since formatting each would take minutes."""
-    rng = np.random.default_rng(0)
-    values, weights = rng.uniform(0.01, 0.3, (n_features, 4)), rng.normal(size=n_features)
-    entries = np.array([[f"{i}:{v:.6f}" for v in row] for i, row in enumerate(values)], object)
-    # Each position of a row has its own range of features, and the early ones are the commonest.
-    edges = np.unique(np.geomspace(20, n_features, per_row + 1).astype(int))
-    with path.open("w", encoding="ascii") as file:
-        while file.tell() < n_bytes:
-            features = rng.integers(edges[:-1], edges[1:], (2000, len(edges) - 1))
-            picks = rng.integers(4, size=features.shape)
-            scores = (values[features, picks] * weights[features]).sum(axis=1)
-            labels = np.where(scores + rng.normal(0, 0.2, len(scores)) > np.median(scores), 1, -1)
-            rows = zip(labels.tolist(), entries[features, picks].tolist(), strict=True)
-            file.writelines(f"{label} {' '.join(row)}\n" for label, row in rows)

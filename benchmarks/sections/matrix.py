@@ -10,10 +10,11 @@ one pass, and `partial_fit` takes 32 rows. An averaging learner faces averaging 
 
 from collections.abc import Iterator
 
-from benchmarks.matrix import kernel, linear
+from benchmarks.matrix import commands, kernel, linear, storage
 from benchmarks.matrix.cells import tables
 
 
 def run() -> Iterator[str]:
-    for family, module in {"Linear": linear, "Kernel": kernel}.items():
+    families = {"Linear": linear, "Kernel": kernel, "Files": storage, "Command": commands}
+    for family, module in families.items():
         yield from tables(family, list(module.cells()))

@@ -2,6 +2,7 @@
 
 cimport cython
 
+from winnowkit._core.input.draft cimport Draft
 from winnowkit._core.input.schema cimport Schema
 from winnowkit._core.scorer cimport Scorer
 
@@ -9,4 +10,4 @@ from winnowkit._core.scorer cimport Scorer
 @cython.final
 cdef class Desk:
     def __cinit__(self, Schema schema, Scorer scorer):
-        self.reader, self.space = Reader(schema), scorer.workspace()
+        self.reader, self.space = Reader(Draft(schema)), scorer.workspace()

@@ -3,7 +3,7 @@ cimport numpy as cnp
 from libc.stdint cimport uint64_t
 
 from winnowkit._core.input.batch cimport Batch
-from winnowkit._core.input.reader cimport Reader
+from winnowkit._core.input.draft cimport Draft
 from winnowkit._core.job cimport Job
 from winnowkit._core.model cimport Model
 from winnowkit._core.scorer cimport Workspace
@@ -16,7 +16,7 @@ cdef class Lesson(Job):
     cdef Model model
     cdef Task task  # the model's task once it has the lesson's `classes`
     cdef Py_ssize_t n_labels  # that it will have by the end
-    cdef Reader reader
+    cdef Draft draft
     cdef Batch raw
     cdef Batch batch  # the same, scaled if the model has `features`
     cdef Answers answers

@@ -8,7 +8,7 @@ from libc.stdint cimport uint64_t
 
 from winnowkit._core.input.batch cimport Selection
 from winnowkit._core.input.examples cimport ExampleBatch
-from winnowkit._core.input.reader cimport Extent
+from winnowkit._core.input.draft cimport Extent
 from winnowkit._core.input.row cimport RawRow, Row
 from winnowkit._core.input.scaling cimport ScaledBatch
 from winnowkit._core.input.tables cimport read_for_learning
@@ -60,13 +60,13 @@ cdef class Lesson(Job):
             model.limits.check_classes(self.n_labels)
         self._choose_rows(kept)
 
-        self.reader = Reader(model.schema)
-        self.reader.begin(True)
-        self.raw = read_for_learning(X, self.reader, kept)
-        if for_fit and self.reader.dropped_missing:
+        self.draft = Draft(model.schema)
+        self.draft.begin()
+        self.raw = read_for_learning(X, self.draft, kept)
+        if for_fit and self.draft.dropped_missing:
             # Those fields are known now, and their missing values must not pass for zeros.
-            self.reader.n_skipped = 0
-            self.raw = read_for_learning(X, self.reader, kept)
+            self.draft.n_skipped = 0
+            self.raw = read_for_learning(X, self.draft, kept)
         _require_rows(self.raw.n_rows, n_rows)
         self.raw.survey()
         self._scale()
@@ -154,12 +154,12 @@ cdef class Lesson(Job):
 
     cdef int _open(self) except -1:
         cdef Py_ssize_t n_units = self.n_labels if self.n_labels > 2 else self.task.n_units
-        cdef Py_ssize_t n_features = self.reader.extent().n_features
+        cdef Py_ssize_t n_features = self.draft.extent().n_features
         if n_features > self.model.rule.scorer.n_features:
             self.model.limits.check_features(n_features)
         if n_features > self.model.rule.scorer.n_features or n_units > self.model.task.n_units:
             self.model.rule.scorer.check_room(n_features, n_units)
-        self.model.take_names(self.reader, self.batch.single_precision)
+        self.model.take_names(self.draft, self.batch.single_precision)
         return 0 if self.task is self.model.task else self.model.set_task(self.task)
 
     cdef int _sort_labels(self) except -1:
@@ -199,14 +199,14 @@ cdef class Lesson(Job):
             raise LimitError(f"row {row}: {error}. {n_learned} rows were learned") from None
 
     cdef int _drop_unused_names(self) except -1:
-        cdef Extent used = self.reader.known
+        cdef Extent used = self.draft.known
         if self.position > 0:
             if not isinstance(self.raw, ExampleBatch):
                 return 0
             used = (<ExampleBatch>self.raw).extent_through(self.order[self.position - 1])
         self.model.claim()
         try:
-            return self.model.drop_names(self.reader, used, self.position > 0)
+            return self.model.drop_names(self.draft, used, self.position > 0)
         finally:
             self.lock.release()
 

@@ -27,6 +27,7 @@ cdef inline Py_ssize_t _gap_to_alignment(void* address) noexcept nogil:
 
 
 @cython.final
+@cython.freelist(64)
 cdef class Buffer:
     """Scratch space that grows, without the GIL, to the largest size ever asked of it."""
 

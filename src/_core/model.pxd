@@ -3,7 +3,7 @@ from libc.stdint cimport int64_t
 
 from winnowkit._core.calibration cimport Calibrator
 from winnowkit._core.desk cimport Desk
-from winnowkit._core.input.reader cimport Extent, Reader
+from winnowkit._core.input.draft cimport Draft, Extent
 from winnowkit._core.input.row cimport Row
 from winnowkit._core.input.schema cimport Schema
 from winnowkit._core.input.standardizer cimport Standardizer
@@ -48,8 +48,8 @@ cdef class Model:
     cdef int claim(self) except -1
     cdef int learn_run(self, Run* run, Answers answers, Workspace space) except -1 nogil
     cdef int observe(self, const Row* unscaled) except -1 nogil
-    cdef int take_names(self, Reader reader, bint single_precision) except -1
-    cdef int drop_names(self, Reader reader, Extent extent, bint keeps_columns) except -1
+    cdef int take_names(self, Draft draft, bint single_precision) except -1
+    cdef int drop_names(self, Draft draft, Extent extent, bint keeps_columns) except -1
     cdef int take_labels(self, Run* run, Answers answers, Workspace space) except -1
     cdef int set_task(self, Task task) except -1
     cdef dict own_state(self)

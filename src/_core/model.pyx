@@ -143,13 +143,17 @@ cdef class Model:
     @property
     def feature_names(self):
         with self.guard:
-            has_names = self.schema.kind == NAMED and not self.schema.n_buckets
-            return self.schema.vocabulary.names[:] if has_names else None
+            return self.schema.vocabulary.names[:] if self.schema.keeps_names() else None
 
     @property
     def recent_error(self):
         with self.guard:
             return self.recent_errors / self.recent_examples if self.recent_examples else NAN
+
+    @property
+    def n_setbacks(self):
+        """A pass that adds none is the last. An average goes on moving until it is right."""
+        return self.n_updates + (self.n_mistakes if self.rule.averages else 0)
 
     @property
     def n_bytes(self):
@@ -165,8 +169,7 @@ cdef class Model:
             try:
                 self.answer.clear()
                 self.task.append(y, amount > 0, self.answer)
-                self.desk.reader.begin(True)
-                self.desk.reader.read(x, &row)
+                self.desk.reader.read_alone(x, True, &row)
                 if amount == 0 or self.task.skips(self.answer, 0):
                     check_values(&row, None, self.schema.allows_missing)
                 else:
@@ -188,15 +191,15 @@ cdef class Model:
         cdef Run run
         run.count, run.scattered, run.has_new_label = 1, False, len(self.answer.new_labels) > 0
         run.rows, run.numbers, run.weights = &raw, &number, &weight
-        if self.n_seen == 0 or self.desk.reader.has_news():
-            self.take_names(self.desk.reader, self.desk.reader.single_precision)
+        if self.n_seen == 0 or self.desk.reader.draft.has_news():
+            self.take_names(self.desk.reader.draft, self.desk.reader.single_precision)
         try:
             if run.has_new_label:
                 self.take_labels(&run, self.answer, self.desk.space)
             else:
                 self.learn_run(&run, self.answer, self.desk.space)
         except BaseException:
-            self.drop_names(self.desk.reader, self.desk.reader.known, False)
+            self.drop_names(self.desk.reader.draft, self.desk.reader.draft.known, False)
             raise
         return 0 if self.standardizer is None else self.observe(given)
 
@@ -266,14 +269,14 @@ cdef class Model:
         self.n_updates += run.n_updates
         self.n_seen += run.n_learned
 
-    cdef int take_names(self, Reader reader, bint single_precision) except -1:
-        """Make room for all the features that the reader has met."""
-        cdef Py_ssize_t n_features = reader.extent().n_features, n_bytes = reader.new_bytes()
+    cdef int take_names(self, Draft draft, bint single_precision) except -1:
+        """Make room for all the features that the draft has."""
+        cdef Py_ssize_t n_features = draft.extent().n_features, n_bytes = draft.new_bytes()
         if n_features > self.rule.scorer.n_features:
             self.limits.check_features(n_features)
         if self.n_seen == 0:
             self.limits.check_classes(self.task.n_labels)
-            n_columns = len(reader.new_columns or ()) if self.schema.kind == NAMED else n_features
+            n_columns = len(draft.new_columns or ()) if self.schema.kind == NAMED else n_features
             self.rule.start(n_columns, single_precision)
         self.limits.max_bytes = self.limits.total_bytes - self.schema.n_bytes() - n_bytes
         try:
@@ -282,15 +285,15 @@ cdef class Model:
             self.rule.scorer.resize(n_features, self.task.n_units)
         finally:
             self._set_limits(self.limits)
-        if reader.has_news():
-            reader.commit()
-            self.n_skipped += reader.n_skipped
+        if draft.has_news():
+            draft.commit()
+            self.n_skipped += draft.n_skipped
         return self._set_limits(self.limits)
 
-    cdef int drop_names(self, Reader reader, Extent extent, bint keeps_columns) except -1:
-        if reader.has_news():
-            reader.retract(extent, keeps_columns)
-            self.n_skipped -= reader.n_skipped - extent.n_skipped
+    cdef int drop_names(self, Draft draft, Extent extent, bint keeps_columns) except -1:
+        if draft.has_news():
+            draft.retract(extent, keeps_columns)
+            self.n_skipped -= draft.n_skipped - extent.n_skipped
             self.rule.scorer.resize(extent.n_features, self.task.n_units)
         return self._set_limits(self.limits)
 

@@ -59,8 +59,7 @@ cdef inline object _answer_at(Desk desk, Model model, x, Question question, labe
     cdef Row given, row
     cdef double* scores = desk.space.scores.doubles(model.task.n_units)
     try:
-        desk.reader.begin(question == EXPLANATION or model.needs_distinct_indices())
-        desk.reader.read(x, &given)
+        desk.reader.read_alone(x, question == EXPLANATION or model.needs_distinct_indices(), &given)
         row = given
         model.scale(&row, desk.space)
         model.rule.scorer.score(&row, desk.space, scores)
@@ -101,7 +100,7 @@ cdef dict _explanation(Desk desk, Model model, Row row, list units):
         for key, part in parts.items():
             totals[key] = totals.get(key, 0) + sign * slope * part
     if model.rule.scorer.explains_by_feature:
-        totals = desk.reader.by_name(totals)
+        totals = desk.reader.draft.by_name(totals)
     totals[INTERCEPT] = totals.get(INTERCEPT, 0) + float(intercept)
     ranked = sorted(totals.items(), key=_size, reverse=True)
     return {key: part for key, part in ranked if part or key == INTERCEPT}

@@ -6,7 +6,7 @@ from libc.stdint cimport int64_t
 
 from winnowkit._core.calibration cimport Calibrator, to_probabilities
 from winnowkit._core.input.batch cimport Batch
-from winnowkit._core.input.reader cimport Reader
+from winnowkit._core.input.draft cimport Draft
 from winnowkit._core.input.scaling cimport ScaledBatch, Scaling
 from winnowkit._core.input.tables cimport read_for_scoring
 from winnowkit._core.job cimport CYCLES_PER_THREAD, Job
@@ -33,8 +33,8 @@ cdef class View:
     cdef readonly Task task
     cdef readonly Calibrator calibrator
     cdef Scaling scaling
-    cdef Reader reader
-    cdef bint wants_state
+    cdef Draft draft
+    cdef bint wants_state, needs_distinct_indices
     cdef dict _state
 
     def __init__(self, Model model, bint with_state=False):
@@ -49,10 +49,10 @@ cdef class View:
         return self
 
     cdef int _look(self, Model model) except -1:
-        self.reader = Reader(model.schema)
-        self.reader.begin(model.needs_distinct_indices())
+        self.draft = Draft(model.schema)
+        self.draft.begin()
         self.scorer = self.borrowed = model.rule.scorer
-        self.task = model.task
+        self.task, self.needs_distinct_indices = model.task, model.needs_distinct_indices()
         self.scaling = None if model.standardizer is None else model.standardizer.scaling
         self.calibrator = None if model.calibrator is None else model.calibrator.copy()
         self._state = model.own_state() if self.wants_state else None
@@ -80,7 +80,7 @@ cdef class View:
     def score(self, X, bint decide, Py_ssize_t n_threads):
         """Predictions if `decide`, and otherwise scores."""
         cdef Lock guard = None if self.model.frozen else self.model.guard
-        cdef Batch batch = read_for_scoring(X, self.reader, guard)
+        cdef Batch batch = read_for_scoring(X, self.draft, guard, self.needs_distinct_indices)
         if self.scaling is not None:
             batch = ScaledBatch(batch, self.scaling)
         cdef _Progress progress = _Progress()

@@ -15,20 +15,22 @@ from winnowkit._types import Answers, Array, Examples, Floats, Weights
 class Frame:
     """A pandas or Polars frame whose columns are named by strings."""
 
-    def __init__(self, frame: Any) -> None:
-        self._frame = frame
-        self.names = [str(name) for name in frame.columns]
-        self.shape = frame.shape
+    def __init__(self, frame: Any, names: list[str]) -> None:
+        self._frame, self.names, self.shape = frame, names, frame.shape
         if len(set(self.names)) < len(self.names):
             repeated = [name for name, count in Counter(self.names).items() if count > 1]
             raise ValueError(f"the frame has more than one column named {repeated[0]!r}")
 
     def matrix(self, names: list[str]) -> Array | None:
         frame = self._frame if names == self.names else self._frame[names]
-        dtypes = set(frame.dtypes)
+        is_pandas = hasattr(type(frame), "iloc")
+        # Polars hashes its types in Python, and one of each class is enough.
+        dtypes = set(
+            frame.dtypes.tolist() if is_pandas else {type(t): t for t in frame.dtypes}.values()
+        )
         if not all(map(_is_numeric, dtypes)):
             return None
-        if hasattr(frame, "iloc") and not (len(dtypes) == 1 and isinstance(dtypes.pop(), np.dtype)):
+        if is_pandas and not (len(dtypes) == 1 and isinstance(dtypes.pop(), np.dtype)):
             # pandas would put nullable or mixed types in an array of objects.
             return np.asarray(frame.to_numpy(np.float64, na_value=np.nan))
         return np.asarray(frame.to_numpy())
@@ -52,12 +54,12 @@ def _is_numeric(dtype: Any) -> bool:
 
 
 def is_sparse(candidate: object) -> bool:
-    return hasattr(candidate, "tocsr")
+    return hasattr(type(candidate), "tocsr")  # a frame is slow to say that it lacks something
 
 
 def as_table(X: Examples) -> Any:
     """A 2-D array, a sparse matrix, a Frame or a list of examples."""
-    if isinstance(X, Frame):
+    if (type(X) is np.ndarray and X.ndim == 2 and X.size) or isinstance(X, Frame):
         return X
     if isinstance(X, list | tuple):
         if X and isinstance(X[0], int | float | np.number):
@@ -70,11 +72,12 @@ def as_table(X: Examples) -> Any:
         )
     if not isinstance(X, np.ndarray) and not is_sparse(X):
         if hasattr(X, "columns") and hasattr(X, "to_numpy"):
-            named = [isinstance(name, str) for name in X.columns]
-            if any(named) and not all(named):
+            names = X.columns.tolist() if hasattr(X.columns, "tolist") else list(X.columns)
+            named = {issubclass(kind, str) for kind in set(map(type, names))}
+            if len(named) > 1:
                 raise InputTypeError("the frame's column names must be all strings, or none")
             if any(named):
-                return Frame(X)
+                return Frame(X, list(map(str, names)))
         if not hasattr(X, "__array__") and isinstance(X, Iterable):
             return as_table(list(X))
         X = np.asarray(X)
@@ -102,7 +105,7 @@ def as_answers(y: Answers, *, one_column_is_matrix: bool = False) -> Any:
     """A 1-D or 2-D array, a sparse matrix or a list."""
     if y is None:
         raise ValueError("this learner requires y to be passed, but the target y is None")
-    if is_sparse(y):
+    if (type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind != "c") or is_sparse(y):
         return y
     if isinstance(y, str | bytes | Mapping | Set) or not (
         isinstance(y, Iterable) or hasattr(y, "__array__")

@@ -1,6 +1,7 @@
 """What every learner has: parameters, a compiled model, and state that can be copied."""
 
 import copy
+import functools
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
@@ -22,6 +23,10 @@ from winnowkit.snapshot import Snapshot
 
 # These steer a single call. All other parameters are a model's settings.
 CALL_PARAMETERS = frozenset({"max_iter", "shuffle", "random_state", "verbose", "n_jobs"})
+_OPTIONS = {
+    "features": _parameters.instance_of(Features) | _parameters.NONE,
+    "limits": _parameters.instance_of(Limits) | _parameters.NONE,
+}
 
 
 @dataclass_transform(eq_default=False, field_specifiers=(field,))
@@ -53,6 +58,7 @@ class Learner(Handle, Routed):
     # Parameters
 
     @classmethod
+    @functools.cache
     def _defaults(cls) -> dict[str, Any]:
         ordered = sorted(fields(cls), key=lambda field: field.kw_only is True)  # type: ignore[arg-type]
         return {field.name: field.default for field in ordered}
@@ -89,16 +95,15 @@ class Learner(Handle, Routed):
         return as_call(self, self._defaults())
 
     def _checked_settings(self) -> State:
-        params = self.get_params(deep=False)
-        for name, kind in (("features", Features), ("limits", Limits)):
-            _parameters.check(name, params[name], _parameters.instance_of(kind) | _parameters.NONE)
+        params, defaults = self.get_params(deep=False), self._defaults()
+        for name, value in params.items():
+            allowed = self._allowed.get(name) or _OPTIONS.get(name) or _parameters.ALLOWED.get(name)
+            if allowed and value is not defaults[name]:
+                _parameters.check(name, value, allowed)
         if params["features"] and (
             params.get("precomputed") or params.get("kernel") == "precomputed"
         ):
             raise ValueError("features cannot be used with a precomputed kernel")
-        for name, value in params.items():
-            if name in self._allowed or name in _parameters.ALLOWED:
-                _parameters.check(name, value, self._allowed.get(name))
         return {
             name: _parameters.plain(value)
             for name, value in params.items()

@@ -10,6 +10,8 @@ import numpy as np
 
 from winnowkit._types import RandomState
 
+_PLAIN_TYPES = frozenset({bool, int, float, str, type(None)})
+
 
 class Allowed(NamedTuple):
     description: str
@@ -29,7 +31,7 @@ def number(low: float = -math.inf, *, above: bool = False, high: float = math.in
         f"a finite number {' and '.join(bounds)}".strip(),
         lambda value: (
             _is_a(value, Real)
-            and abs(value) < 1e308
+            and abs(plain(value)) < 1e308
             and (low < value if above else low <= value)
             and value <= high
         ),
@@ -55,7 +57,7 @@ def one_of(*choices: object) -> Allowed:
 
 
 def _is_a(value: object, kind: type) -> bool:
-    return isinstance(value, kind) and not isinstance(value, bool)
+    return type(value) is int or (isinstance(value, kind) and not isinstance(value, bool))
 
 
 NONE = one_of(None)
@@ -132,6 +134,8 @@ def seed(random_state: RandomState) -> int:
 
 def plain(value: Any) -> Any:
     """A copy of a parameter in Python's own types, which compare and save simply."""
+    if type(value) in _PLAIN_TYPES:
+        return value
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
     if isinstance(value, Mapping):

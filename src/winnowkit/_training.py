@@ -43,9 +43,7 @@ class BatchLearner(Learner):
         if calibrator is not None:
             cast(Classifier, self)._calibrate(calibrator, model, lesson, table, y, weights, options)
             model.calibrator = calibrator
-        with self._setup_lock:
-            # Another thread may have changed a parameter since this model was set up.
-            self._model, self._parameters_changed = model, True
+        self._start_over_with(model)
         return self
 
     def _train(self, model: Model, lesson: Lesson, X: Examples) -> None:
@@ -125,15 +123,11 @@ class IterativeLearner(BatchLearner):
 
 
 def _passes(model: Model, lesson: Lesson, most: int, show: Callable[[], None] | None) -> None:
-    def setbacks() -> int:
-        # An average goes on moving without updates, so it is done only once it is right.
-        return model.n_updates + (model.n_mistakes if model.rule.averages else 0)
-
     while model.n_passes < most and not model.converged:
-        before = setbacks()
+        before = model.n_setbacks
         lesson.run_pass(show)
         model.n_passes += 1
-        model.converged = setbacks() == before
+        model.converged = model.n_setbacks == before
         if show is not None:
             show()
     model.rule.finish_fit()

@@ -11,7 +11,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from winnowkit._parameters import check, integer, number, one_of, plain
+from winnowkit._parameters import check, integer, number, one_of
 
 __all__ = ["make_disjunction", "make_drifting", "make_nonlinear", "make_separable"]
 
@@ -77,8 +77,8 @@ def make_disjunction(
         raise ValueError(f"n_relevant must be at most n_features ({n_features}), not {n_relevant}")
     balanced_density = 1 - 0.5 ** (1 / n_relevant)
     density = balanced_density if density is None else density
-    check("density", plain(density), _PROBABILITY)
-    check("noise", plain(noise), _PROBABILITY)
+    check("density", density, _PROBABILITY)
+    check("noise", noise, _PROBABILITY)
 
     rng = np.random.default_rng(random_state)
     relevant = np.sort(rng.choice(n_features, n_relevant, replace=False))
@@ -138,8 +138,8 @@ def make_separable(
     """
     check("n_samples", n_samples, integer(1))
     check("n_features", n_features, integer(1))
-    check("margin", plain(margin), number(0))
-    check("noise", plain(noise), _PROBABILITY)
+    check("margin", margin, number(0))
+    check("noise", noise, _PROBABILITY)
 
     rng = np.random.default_rng(random_state)
     (separator,) = _orthonormal_rows(1, n_features, rng)
@@ -194,7 +194,7 @@ def make_nonlinear(
     """
     check("n_samples", n_samples, integer(1))
     check("n_features", n_features, integer(2))
-    check("noise", plain(noise), _PROBABILITY)
+    check("noise", noise, _PROBABILITY)
 
     rng = np.random.default_rng(random_state)
     normals = _orthonormal_rows(2, n_features, rng)
@@ -260,7 +260,7 @@ def make_drifting(
     check("concept", concept, one_of(*_HYPERPLANES_PER_CONCEPT))
     check("drift", drift, one_of("abrupt", "gradual"))
     check("n_drifts", n_drifts, integer(0))
-    check("noise", plain(noise), _PROBABILITY)
+    check("noise", noise, _PROBABILITY)
 
     rng = np.random.default_rng(random_state)
     plane = _orthonormal_rows(2, n_features, rng)

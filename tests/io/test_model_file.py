@@ -78,7 +78,6 @@ def test_metadata_stays_until_it_is_replaced(model):
     assert loaded(saved(twin, metadata=0)).metadata_ == 0
 
 
-@pytest.mark.xfail(reason="fit does not call _start_over_with yet", strict=True)
 def test_metadata_lasts_as_long_as_the_model_that_it_describes(model):
     twin = loaded(saved(model, metadata="first")).partial_fit(X, y)
     with pytest.raises(ValueError, match="0 samples"):

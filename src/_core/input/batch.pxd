@@ -16,7 +16,7 @@ cdef class Batch:
     cdef readonly Py_ssize_t n_rows
     cdef Py_ssize_t n_values
     cdef bint single_precision
-    cdef bint is_matrix
+    cdef bint is_matrix  # it is a DenseBatch
     cdef bint allows_missing
     cdef bint has_unseen
     cdef bint has_repeats  # a sparse row may hold an index twice
@@ -24,10 +24,10 @@ cdef class Batch:
 
     cdef int read(self, Py_ssize_t i, Row* row, RowStorage storage) except -1 nogil
     cdef int read_distinct(self, Py_ssize_t i, Row* row, RowStorage storage) except -1 nogil
-    cdef int read_matrix(
-        self, Py_ssize_t start, Py_ssize_t count, Row* first, RowStorage storage
-    ) except -1 nogil
     cdef Py_ssize_t read_raw(self, Selection rows, RawRow* out, RowStorage storage) except -1 nogil
+    cdef bint is_finite_range(
+        self, Py_ssize_t start, Py_ssize_t count, RowStorage storage
+    ) except -1 nogil
     cdef int survey(self) except -1
     cdef Batch for_random_access(self)
     cdef int check_row(self, Py_ssize_t i) except -1

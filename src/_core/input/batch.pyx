@@ -22,13 +22,6 @@ cdef class Batch:
         self.read(i, row, storage)
         return storage.merge_repeats(row) if self.has_repeats else 0
 
-    cdef int read_matrix(
-        self, Py_ssize_t start, Py_ssize_t count, Row* first, RowStorage storage
-    ) except -1 nogil:
-        """If `is_matrix`: read rows that follow `first` in memory, and share its indices."""
-        with gil:
-            raise NotImplementedError
-
     cdef Py_ssize_t read_raw(self, Selection rows, RawRow* out, RowStorage storage) except -1 nogil:
         """Read at least the first of these rows, and return how many.
 
@@ -41,6 +34,17 @@ cdef class Batch:
             self.read_distinct(rows.numbers[0], &row, storage)
         out[0] = RawRow(row.values, row.indices, row.size, False)
         return 1
+
+    cdef bint is_finite_range(
+        self, Py_ssize_t start, Py_ssize_t count, RowStorage storage
+    ) except -1 nogil:
+        cdef Py_ssize_t i
+        cdef Row row
+        for i in range(start, start + count):
+            self.read(i, &row, storage)
+            if not row_loops.all_finite(row.values, row.size):
+                return False
+        return True
 
     cdef int survey(self) except -1:
         """Check all indices, and return whether any may repeat. Until then, each read checks."""
@@ -79,11 +83,12 @@ cdef class _FiniteCheck(Job):
         self.position = min(
             self.batch.n_rows, start + 1 + VALUES_PER_CHECK // self.batch.mean_row_size()
         )
-        for i in range(start, self.position):
-            self.batch.read(i, &row, self.storage)
-            if not row_loops.all_finite(row.values, row.size) and self._is_bad(&row):
-                with gil:
-                    self.batch.check_row(i)
+        if not self.batch.is_finite_range(start, self.position - start, self.storage):
+            for i in range(start, self.position):
+                self.batch.read(i, &row, self.storage)
+                if not row_loops.all_finite(row.values, row.size) and self._is_bad(&row):
+                    with gil:
+                        self.batch.check_row(i)
         return self.position < self.batch.n_rows
 
     cdef bint _is_bad(self, const Row* row) noexcept nogil:

@@ -2,6 +2,7 @@ cimport cython
 cimport numpy as cnp
 
 from winnowkit._core.input.batch cimport Batch
+from winnowkit._core.input.row cimport Row
 from winnowkit._core.input.storage cimport RowStorage
 from winnowkit._core.simd.dispatch cimport row_loops
 from winnowkit._core.simd.loops cimport Element, Strided
@@ -13,6 +14,16 @@ cdef class DenseBatch(Batch):
     cdef cnp.ndarray indices  # the feature of each column; None for 0, 1, 2, ...
     cdef const int* index_data
     cdef Strided matrix
+    cdef bint is_by_columns
+
+    cdef int read_matrix(
+        self, Py_ssize_t start, Py_ssize_t count, Row* first, RowStorage storage
+    ) except -1 nogil
+
+    cdef inline Strided rows_from(self, Py_ssize_t start, Py_ssize_t count) noexcept nogil:
+        cdef Strided block = self.matrix
+        block.data, block.n_rows = block.data + start * block.row_stride, count
+        return block
 
 
 cdef cnp.ndarray as_numbers(array)

@@ -6,7 +6,7 @@ cimport cython
 cimport numpy as cnp
 
 from winnowkit._core.input.batch cimport Selection, prefetch_span, selected
-from winnowkit._core.input.row cimport RawRow, Row
+from winnowkit._core.input.row cimport RawRow
 from winnowkit._core.simd.loops cimport VALUES_IN_CACHE
 
 from winnowkit._core.errors import InputTypeError
@@ -19,7 +19,7 @@ cdef enum:
 
 cdef cnp.ndarray as_numbers(array):
     """The array itself if the loops can read it, and otherwise a copy that they can."""
-    if type(array) is not np.ndarray:
+    if type(array) is not cnp.ndarray:
         # A masked value is a missing one, and must be refused like NaN.
         masked = hasattr(array, "filled") and np.ma.is_masked(array)
         array = np.asarray(array.astype(np.float64).filled(np.nan) if masked else array)
@@ -49,6 +49,7 @@ cdef class DenseBatch(Batch):
             self.index_data = <const int*>cnp.PyArray_DATA(indices)
         self.n_rows, self.n_values = self.matrix.n_rows, cnp.PyArray_SIZE(self.array)
         self.is_matrix = True
+        self.is_by_columns = abs(self.matrix.column_stride) > abs(self.matrix.row_stride)
         self.single_precision = self.matrix.element == Element.FLOAT32
 
     cdef int read(self, Py_ssize_t i, Row* row, RowStorage storage) except -1 nogil:
@@ -57,9 +58,8 @@ cdef class DenseBatch(Batch):
     cdef int read_matrix(
         self, Py_ssize_t start, Py_ssize_t count, Row* first, RowStorage storage
     ) except -1 nogil:
-        cdef Strided block = self.matrix
-        block.data += start * block.row_stride
-        block.n_rows = count
+        """Read rows that follow `first` in memory, and share its indices."""
+        cdef Strided block = self.rows_from(start, count)
         first[0] = Row(
             as_doubles(&block, storage), self.index_data, block.n_columns, self.has_unseen
         )
@@ -70,12 +70,11 @@ cdef class DenseBatch(Batch):
     cdef Py_ssize_t read_raw(self, Selection rows, RawRow* out, RowStorage storage) except -1 nogil:
         cdef Py_ssize_t k, width = self.matrix.n_columns, stride = self.matrix.row_stride
         cdef Strided block = self.matrix
+        cdef RawRow raw = RawRow(NULL, self.index_data, width, self.single_precision)
         if is_raw(&self.matrix):
             for k in range(rows.count):
-                out[k] = RawRow(
-                    block.data + selected(rows, k) * stride, self.index_data, width,
-                    self.single_precision,
-                )
+                out[k] = raw
+                out[k].values = block.data + selected(rows, k) * stride
             return rows.count
 
         cdef Py_ssize_t count = min(rows.count, max(VALUES_IN_CACHE // width, FEWEST_ROWS))
@@ -94,8 +93,27 @@ cdef class DenseBatch(Batch):
             row_loops.widen(&block, values + k * width)
         return count
 
+    cdef bint is_finite_range(
+        self, Py_ssize_t start, Py_ssize_t count, RowStorage storage
+    ) except -1 nogil:
+        cdef Strided block = self.rows_from(start, count)
+        if count == 0 or block.element not in (Element.FLOAT64, Element.FLOAT32):
+            return True
+        if self.is_by_columns:  # read it in the order that it lies in
+            block.n_rows, block.n_columns = block.n_columns, block.n_rows
+            block.row_stride, block.column_stride = block.column_stride, block.row_stride
+        cdef Py_ssize_t n_left = block.n_rows, step = 1 + VALUES_IN_CACHE // (1 + block.n_columns)
+        cdef const double* values
+        while n_left > 0:
+            block.n_rows = min(n_left, step)
+            values = as_doubles(&block, storage)
+            if not row_loops.all_finite(values, block.n_rows * block.n_columns):
+                return False
+            block.data, n_left = block.data + step * block.row_stride, n_left - step
+        return True
+
     cdef Batch for_random_access(self):
-        if abs(self.matrix.column_stride) <= abs(self.matrix.row_stride):
+        if not self.is_by_columns:
             return self
         # In Fortran order, each value of a shuffled row would be a cache miss.
         return DenseBatch(np.ascontiguousarray(self.array), self.indices, self.column_names)

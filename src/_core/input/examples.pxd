@@ -1,7 +1,7 @@
 cimport cython
 
 from winnowkit._core.input.batch cimport Batch
-from winnowkit._core.input.reader cimport Extent
+from winnowkit._core.input.draft cimport Extent
 from winnowkit._core.input.row cimport Row
 from winnowkit._core.memory cimport Buffer
 

@@ -36,5 +36,8 @@ cdef class Schema:
     cdef dict state(self)
     cdef int restore(self, dict state) except -1
 
+    cdef inline bint keeps_names(self) noexcept:
+        return self.kind == NAMED and not self.n_buckets
+
 
 cdef cnp.ndarray unless_identity(list indices)

@@ -35,8 +35,10 @@ cdef class SparseBatch(Batch):
     """The caller checks that the width is within the limit on features, so indices fit 32 bits."""
 
     def __init__(self, matrix, cnp.ndarray column_features=None):
-        shape = matrix.shape
-        n_rows, width = shape if len(shape) == 2 else (1, shape[0])
+        self.open(matrix, matrix.shape, column_features)
+
+    cdef int open(self, matrix, tuple shape, cnp.ndarray column_features) except -1:
+        cdef Py_ssize_t n_rows = shape[0] if len(shape) == 2 else 1, width = shape[len(shape) - 1]
         layout = matrix.format
         if layout == "csc":
             # SciPy trusts the indices that it converts, so they are checked first.
@@ -55,6 +57,7 @@ cdef class SparseBatch(Batch):
         if column_features is not None:
             self.arrays, self.in_place = (*self.arrays, column_features), False
             self.column_features = <const int*>cnp.PyArray_DATA(column_features)
+        return 0
 
     cdef int _attach(self, matrix, Py_ssize_t n_rows, Py_ssize_t width) except -1:
         cdef cnp.ndarray values = as_numbers(matrix.data)

@@ -9,6 +9,8 @@ from winnowkit._core.simd.loops cimport Element, Strided
 
 
 @cython.final
+@cython.no_gc
+@cython.freelist(8)
 cdef class RowStorage:
     def __cinit__(self):
         self.values, self.indices, self.slots = Buffer(), Buffer(), Buffer()

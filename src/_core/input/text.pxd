@@ -1,5 +1,21 @@
+cimport cython
 from libc.stdint cimport uint32_t
 
+from winnowkit._core.memory cimport Buffer
 
-cpdef list tokenize(str text, int longest_ngram)
+
+cdef struct Span:
+    Py_ssize_t start, stop
+
+
+@cython.final
+cdef class Tokens:
+    cdef str text
+    cdef Buffer spans  # of `text`: one for each token
+
+    cdef Py_ssize_t split(self, str text, int longest_ngram) except -1
+    cdef Py_ssize_t _add_pairs(self, Py_ssize_t n_words) except -1
+    cdef Py_ssize_t _add_ngrams(self, Py_ssize_t n_words, Py_ssize_t count, int longest) except -1
+
+
 cdef uint32_t stable_hash(name) except? 0

@@ -2,10 +2,10 @@
 
 import unicodedata
 
-from cpython.unicode cimport (
-    PyUnicode_DATA, PyUnicode_KIND, PyUnicode_READ, PyUnicode_Substring,
-)
+cimport cython
+from cpython.unicode cimport PyUnicode_DATA, PyUnicode_KIND, PyUnicode_READ
 from libc.stdint cimport uint64_t
+from libc.string cimport memmove
 
 
 cdef extern from "Python.h":
@@ -31,45 +31,93 @@ cdef inline bint _is_unspaced(unsigned int code) noexcept:
     )
 
 
-cdef inline int _classify(Py_UCS4 character) except -1:
-    cdef unsigned int code = character
-    if code < 128:
-        return LETTER * (((code | 32) - 97 < 26) | (code - 48 < 10))
-    return _classify_beyond_ascii(character)
+cdef inline bint _is_ascii_letter(unsigned int code) noexcept:
+    return ((code | 32) - 97 < 26) | (code - 48 < 10)
 
 
-cdef int _classify_beyond_ascii(Py_UCS4 character) except -1:
+cdef int _classify(Py_UCS4 character) except -1:
+    if <unsigned int>character < 128:
+        return LETTER if _is_ascii_letter(character) else GAP
     if character.isalnum():
         return UNSPACED if _is_unspaced(character) else LETTER
     return MARK if unicodedata.category(character)[0] == "M" else GAP
 
 
-cpdef list tokenize(str text, int longest_ngram):
-    """Case-folded words, and runs of up to `longest_ngram` of them.
+@cython.final
+cdef class Tokens:
+    """Case-folded words, and runs of them, as spans of one string: making each a string is slow.
 
     Where a script has no spaces, each character is a word, and so is each adjacent pair.
     """
-    text = text.lower() if PyUnicode_IS_ASCII(text) else _folded(text)
+
+    def __cinit__(self):
+        self.spans = Buffer()
+
+    cdef Py_ssize_t split(self, str text, int longest_ngram) except -1:
+        """Returns the number of tokens."""
+        cdef bint is_ascii = PyUnicode_IS_ASCII(text)
+        self.text = text.lower() if is_ascii else _folded(text)
+        cdef Py_ssize_t n_words, count
+        if is_ascii:
+            count = n_words = _find_ascii_words(self.text, self.spans)
+        else:
+            n_words = _find_words(self.text, self.spans)
+            count = self._add_pairs(n_words)
+        return self._add_ngrams(n_words, count, longest_ngram) if longest_ngram > 1 else count
+
+    cdef Py_ssize_t _add_pairs(self, Py_ssize_t n_words) except -1:
+        cdef Span* spans = <Span*>self.spans.reserve(2 * n_words * sizeof(Span))
+        cdef Py_ssize_t k, count = n_words
+        for k in range(1, n_words):
+            if spans[k - 1].stop == spans[k].start and _is_unspaced(self.text[spans[k].start]):
+                spans[count] = Span(spans[k - 1].start, spans[k].stop)
+                count += _is_unspaced(self.text[spans[k - 1].start])
+        return count
+
+    cdef Py_ssize_t _add_ngrams(self, Py_ssize_t n_words, Py_ssize_t count, int longest) except -1:
+        """With single spaces between the words, a run of them is a span too."""
+        longest = min(longest, n_words)
+        cdef Span* spans = <Span*>self.spans.reserve((count + longest * n_words) * sizeof(Span))
+        cdef Py_ssize_t k, n, start = 0
+        self.text = " ".join([self.text[spans[k].start:spans[k].stop] for k in range(count)])
+        for k in range(count):
+            spans[k] = Span(start, start + spans[k].stop - spans[k].start)
+            start = spans[k].stop + 1
+        cdef Py_ssize_t n_ngrams = (longest - 1) * n_words - longest * (longest - 1) // 2
+        cdef Span* ngram = spans + n_words
+        memmove(ngram + n_ngrams, ngram, (count - n_words) * sizeof(Span))  # the pairs come last
+        for n in range(2, longest + 1):
+            for k in range(n_words - n + 1):
+                ngram[0] = Span(spans[k].start, spans[k + n - 1].stop)
+                ngram += 1
+        return count + n_ngrams
+
+
+cdef Py_ssize_t _find_ascii_words(str text, Buffer spans) except -1:
+    """Without branches, which would be mispredicted at both ends of each word."""
+    cdef const unsigned char* characters = <const unsigned char*>PyUnicode_DATA(text)
+    cdef Py_ssize_t i, n_edges = 0
+    cdef int is_letter, was_letter = False
+    cdef Py_ssize_t* edges = spans.sizes(len(text) + 2)
+    for i in range(len(text) + 1):  # the terminating zero ends the last word
+        edges[n_edges], is_letter = i, _is_ascii_letter(characters[i])
+        n_edges, was_letter = n_edges + (is_letter ^ was_letter), is_letter
+    return n_edges // 2
+
+
+cdef Py_ssize_t _find_words(str text, Buffer spans) except -1:
     cdef void* data = PyUnicode_DATA(text)
-    cdef int kind = PyUnicode_KIND(text)
-    cdef Py_ssize_t i, start = 0, length = len(text), pair_start = -1
-    cdef int found, inside = GAP
-    cdef list words = [], pairs = []
+    cdef int found, inside = GAP, kind = PyUnicode_KIND(text)
+    cdef Py_ssize_t i, start = 0, count = 0, length = len(text)
     for i in range(length + 1):
         found = _classify(PyUnicode_READ(kind, data, i)) if i < length else GAP
         if found == MARK or (found == inside and found != UNSPACED):
             continue
         if inside != GAP:
-            words.append(PyUnicode_Substring(text, start, i))
-        if inside == UNSPACED and pair_start >= 0:
-            pairs.append(PyUnicode_Substring(text, pair_start, i))
-        pair_start = start if inside == UNSPACED else -1
+            (<Span*>spans.reserve((count + 1) * sizeof(Span)))[count] = Span(start, i)
+            count += 1
         start, inside = i, found
-
-    cdef Py_ssize_t n, n_words = len(words)
-    for n in range(2, min(longest_ngram, n_words) + 1):
-        words.extend([" ".join(words[i:i + n]) for i in range(n_words - n + 1)])
-    return words + pairs if pairs else words
+    return count
 
 
 cdef str _folded(str text):

@@ -1,55 +1,62 @@
 """Feature names, and the index of each.
 
 An open-addressing table: looking a name up is most of the cost of scoring a dict, and this takes
-a third of the time of a Python dict. A name such as "city=Oslo" has a second entry, hashed from
-its two halves, so that a category is found without building its name.
+a third of the time of a Python dict. A name such as "city=Oslo" has a second entry, under a hash
+that can be taken in pieces, so that a category is found without building its name.
 """
+
+import os
 
 cimport cython
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
-from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_READ
-from libc.string cimport memcmp
 
 cdef enum:
     SLOTS_PER_ENTRY = 4  # at least; a collision costs a mispredicted branch
     FEWEST_SLOTS = 1024
 
 
-cdef inline bint _holds(str text, Py_ssize_t start, str part) noexcept:
-    cdef int kind = PyUnicode_KIND(text), part_kind = PyUnicode_KIND(part)
-    cdef void* data = PyUnicode_DATA(text)
-    cdef void* part_data = PyUnicode_DATA(part)
-    cdef Py_ssize_t i, length = PyUnicode_GET_LENGTH(part)
-    if kind == part_kind:
-        return memcmp(<char*>data + start * kind, part_data, length * kind) == 0
-    for i in range(length):
-        if PyUnicode_READ(kind, data, start + i) != PyUnicode_READ(part_kind, part_data, i):
-            return False
-    return True
+# Secret, like Python's own, so that nobody can choose words that collide. It affects no result.
+cdef uint64_t SEED = int.from_bytes(os.urandom(8))
 
 
-cdef inline bint _names_category(name, str field, str value) except -1:
-    cdef Py_ssize_t split = len(field)
-    return (
-        type(name) is str
-        and len(<str>name) == split + 1 + len(value)
-        and (<str>name)[split] == "="
-        and _holds(<str>name, 0, field)
-        and _holds(<str>name, split + 1, value)
-    )
+cdef uint64_t field_hash(str field) noexcept:
+    return hash_more(hash_more(SEED, field, 0, len(field)), "=", 0, 1)
 
 
-cdef inline uint32_t _category_hash(str field, str value) except? 0:
-    return spread(<uint64_t>hash(field) * 31 + <uint64_t>hash(value))
+cdef inline uint32_t _category_hash(str name) noexcept:
+    return hash_more(SEED, name, 0, len(name))
 
 
 cdef inline bint _is_category(name) except -1:
     return type(name) is str and "=" in <str>name
 
 
-cdef uint32_t _hash_of_halves(str name) except? 0:
-    field, _, value = name.partition("=")
-    return _category_hash(field, value)
+cdef inline bint _holds(
+    str name, Py_ssize_t place, str text, Py_ssize_t start, Py_ssize_t stop
+) noexcept:
+    cdef int name_kind = PyUnicode_KIND(name), kind = PyUnicode_KIND(text)
+    cdef void* name_data = PyUnicode_DATA(name)
+    cdef void* data = PyUnicode_DATA(text)
+    cdef Py_ssize_t i
+    for i in range(start, stop):
+        if PyUnicode_READ(kind, data, i) != PyUnicode_READ(name_kind, name_data, place + i - start):
+            return False
+    return True
+
+
+cdef inline bint _is_name_of(const Category* category, str name) noexcept:
+    cdef Py_ssize_t split = len(<str>category.field)
+    return (
+        len(name) == split + 1 + category.stop - category.start
+        and _holds(name, 0, <str>category.field, 0, split)
+        and _holds(name, split, "=", 0, 1)
+        and _holds(name, split + 1, <str>category.text, category.start, category.stop)
+    )
+
+
+cdef inline Py_ssize_t _bytes_of(name) except -1:
+    """What a name costs, at most: its object, its place in the list, and its slots."""
+    return 200 + (len(<str>name) * PyUnicode_KIND(name) if type(name) is str else 0)
 
 
 @cython.final
@@ -66,7 +73,7 @@ cdef class Vocabulary:
     cdef int find(self, name) except -3:
         """The name's index, CATEGORY_FIELD or UNKNOWN."""
         if type(name) is str:
-            return self.find_hashed(<PyObject*>name, hash(name))
+            return self.find_text(<PyObject*>name)
         cdef uint32_t code = spread(hash(name)), slot = code & self.mask
         cdef Entry* entry = &self.entries[slot]
         while entry.name != NULL:
@@ -76,26 +83,36 @@ cdef class Vocabulary:
             entry = &self.entries[slot]
         return UNKNOWN
 
-    cdef int find_category(self, str field, str value) except -3:
-        """A shortcut to `find(f"{field}={value}")`. It misses a field that contains "="."""
-        cdef uint32_t code = _category_hash(field, value), slot = code & self.mask
+    cdef int find_category(self, const Category* category) noexcept:
+        cdef uint32_t slot = category.hash & self.mask
         cdef Entry* entry = &self.entries[slot]
         while entry.name != NULL:
-            if entry.hash == code and _names_category(<object>entry.name, field, value):
-                return entry.index
+            if entry.hash == category.hash and is_text(entry.name):
+                if _is_name_of(category, <str>entry.name):
+                    return entry.index
             slot = (slot + 1) & self.mask
             entry = &self.entries[slot]
         return UNKNOWN
 
+    cdef void prefetch_names(self, PyObject** names, Py_ssize_t count) noexcept:
+        """Start on the cache misses of many searches at once: each would wait for its own."""
+        cdef Py_ssize_t k
+        for k in range(count):
+            prefetch(names[k])
+        for k in range(count):
+            if is_text(names[k]):
+                self.prefetch_slot(spread(text_hash(names[k])))
+
     cdef int extend(self, names, fields) except -1:
         """Add feature names and category fields, none of which is here yet."""
+        self._make_room(len(names))
         for name in names:
             self._make_room(2)
             self.names.append(name)
-            self.n_bytes += bytes_of(name)
+            self.n_bytes += _bytes_of(name)
             self._insert(Entry(<PyObject*>name, spread(hash(name)), len(self.names) - 1))
             if _is_category(name):
-                self._insert(Entry(<PyObject*>name, _hash_of_halves(name), len(self.names) - 1))
+                self._insert(Entry(<PyObject*>name, _category_hash(name), len(self.names) - 1))
         for name in fields:
             self._make_room(1)
             self.fields.append(name)
@@ -104,14 +121,15 @@ cdef class Vocabulary:
         return 0
 
     cdef int truncate(self, Py_ssize_t n_names, Py_ssize_t n_fields) except -1:
-        for name in self.names[n_names:]:
-            self.n_bytes -= bytes_of(name)
-            if _is_category(name):
-                self._remove(<PyObject*>name, _hash_of_halves(name))
-        for name in self.names[n_names:] + self.fields[n_fields:]:
+        while len(self.names) > n_names:
+            name = self.names.pop()
+            self.n_bytes -= _bytes_of(name)
             self._remove(<PyObject*>name, spread(hash(name)))
-        del self.names[n_names:]
-        del self.fields[n_fields:]
+            if _is_category(name):
+                self._remove(<PyObject*>name, _category_hash(name))
+        while len(self.fields) > n_fields:
+            name = self.fields.pop()
+            self._remove(<PyObject*>name, spread(hash(name)))
         self.n_fields = len(self.fields)
         return 0
 
@@ -120,6 +138,8 @@ cdef class Vocabulary:
         if (self.n_entries + n_more) * SLOTS_PER_ENTRY <= n_slots:
             return 0
         cdef Py_ssize_t n_new_slots = max(2 * n_slots, FEWEST_SLOTS)
+        while (self.n_entries + n_more) * SLOTS_PER_ENTRY > n_new_slots:
+            n_new_slots *= 2
         cdef Entry* old = self.entries
         cdef Entry* grown = <Entry*>PyMem_Calloc(n_new_slots, sizeof(Entry))
         if grown == NULL:

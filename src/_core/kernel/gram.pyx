@@ -6,6 +6,7 @@ cimport cython
 cimport numpy as cnp
 from libc.string cimport memcpy
 
+from winnowkit._core.input.batch cimport Selection
 from winnowkit._core.input.dense cimport DenseBatch
 from winnowkit._core.input.row cimport Row
 from winnowkit._core.input.storage cimport RowStorage
@@ -69,13 +70,12 @@ cdef class Gram:
     def rows_for(self, points):
         """K(rows of a matrix, all vectors)"""
         cdef DenseBatch batch = DenseBatch(points)
-        cdef Row row
         if points.shape[1] != self.width:
             raise ValueError(f"the points have {points.shape[1]} features, not {self.width}")
         self.queries.clear(&self.vectors.kernel, self.width)
-        for i in range(len(points)):
-            batch.read_distinct(i, &row, self.storage)
-            self.queries.add(&self.vectors.kernel, &row, -1)
+        self.queries.add_rows(
+            &self.vectors.kernel, batch, Selection(NULL, 0, len(points)), False, self.storage
+        )
         return self._evaluate()
 
     cdef object _evaluate(self):

@@ -1,5 +1,6 @@
 cimport cython
 
+from winnowkit._core.input.batch cimport Batch, Selection
 from winnowkit._core.input.row cimport Row
 from winnowkit._core.input.storage cimport RowStorage
 from winnowkit._core.kernel.function cimport Kernel
@@ -32,8 +33,14 @@ cdef class Queries:
 
     cdef void clear(self, const Kernel* kernel, Py_ssize_t width) noexcept nogil
     cdef int add(self, const Kernel* kernel, const Row* row, Py_ssize_t origin) except -1 nogil
+    cdef int add_rows(
+        self, const Kernel* kernel, Batch batch, Selection rows, bint are_origins,
+        RowStorage storage,
+    ) except -1 nogil
     cdef const char* dense(self, Py_ssize_t q) except NULL nogil
     cdef const Vector* in_pieces(self) except NULL nogil
+    cdef void _measure_last(self, Py_ssize_t count) noexcept nogil
+    cdef int _append(self, const Kernel* kernel, const Row* row, Py_ssize_t origin) except -1 nogil
 
     cdef inline const Query* at(self, Py_ssize_t q) noexcept nogil:
         return <const Query*>self.headers.data + q

@@ -7,8 +7,10 @@ cimport cython
 from libc.math cimport fabs
 from libc.string cimport memcpy, memset
 
+from winnowkit._core.input.batch cimport selected
 from winnowkit._core.kernel.function cimport LAPLACIAN
 from winnowkit._core.simd.dispatch cimport row_loops
+from winnowkit._core.simd.loops cimport NORMS_AT_ONCE
 
 
 @cython.final
@@ -23,6 +25,37 @@ cdef class Queries:
         self.count = self.n_values = self.n_in_matrix = self.n_in_pieces = 0
 
     cdef int add(self, const Kernel* kernel, const Row* row, Py_ssize_t origin) except -1 nogil:
+        self._append(kernel, row, origin)
+        self._measure_last(1)
+        return 0
+
+    cdef int add_rows(
+        self, const Kernel* kernel, Batch batch, Selection rows, bint are_origins,
+        RowStorage storage,
+    ) except -1 nogil:
+        cdef Py_ssize_t k
+        cdef Row row
+        for k in range(rows.count):
+            batch.read_distinct(selected(rows, k), &row, storage)
+            self._append(kernel, &row, selected(rows, k) if are_origins else -1)
+            if (k + 1) % NORMS_AT_ONCE == 0 or k + 1 == rows.count:
+                self._measure_last(k % NORMS_AT_ONCE + 1)
+        return 0
+
+    cdef void _measure_last(self, Py_ssize_t count) noexcept nogil:
+        cdef Query* queries = <Query*>self.headers.data + self.count - count
+        cdef Vector vectors[NORMS_AT_ONCE]
+        cdef double norms[NORMS_AT_ONCE]
+        cdef Py_ssize_t k
+        vectors[0].size = 0  # or GCC warns of a count of zero
+        for k in range(count):
+            vectors[k] = self.vector(self.count - count + k)
+            vectors[k].size += queries[k].n_unseen
+        self.loops.squared_norms(vectors, count, norms)
+        for k in range(count):
+            queries[k].squared_norm = norms[k]
+
+    cdef int _append(self, const Kernel* kernel, const Row* row, Py_ssize_t origin) except -1 nogil:
         cdef Py_ssize_t size, start = self.n_values, itemsize = self.loops.itemsize
         cdef double* values = self.staging.values.doubles(row.size)
         cdef int* indices = self.indices.ints(start + row.size) + start
@@ -32,7 +65,7 @@ cdef class Queries:
             size = _sorted_without_zeros(row, values, indices)
         cdef char* rounded = <char*>self.values.reserve((start + size) * itemsize)
         cdef Query query = Query(start, size, 0, 0, 0, origin)
-        query.squared_norm = self.loops.narrow(values, size, rounded + start * itemsize)
+        self.loops.narrow(values, size, rounded + start * itemsize)
 
         cdef double unseen
         while query.size and indices[query.size - 1] >= self.width:

@@ -10,7 +10,7 @@ import numpy as np
 from cpython.object cimport PyObject
 from libc.math cimport fabs, isfinite
 
-from winnowkit._core.input.batch cimport Batch
+from winnowkit._core.input.batch cimport Batch, Selection
 from winnowkit._core.kernel.function cimport CALLABLE, LINEAR, PRECOMPUTED
 from winnowkit._core.input.spread cimport scale_gamma, spread_of
 from winnowkit._core.kernel.store cimport SLOT_GROUP, Block
@@ -21,6 +21,7 @@ from winnowkit._core.scorer cimport Workspace, check_scores, refuse_overflow
 from winnowkit._core.state cimport read_array, read_count
 
 cdef Py_ssize_t WARM_UP_EXAMPLES = 100
+cdef Py_ssize_t MANY_STALE_GROUPS = 2  # each costs every later row of its block a slow evaluation
 
 
 cdef class KernelRule(Rule):
@@ -194,17 +195,17 @@ cdef Py_ssize_t _look_ahead(
     KernelRule rule, VectorSet vectors, Batch batch, const Py_ssize_t* rows, Py_ssize_t n_rows,
     KernelWorkspace space,
 ) except -1 nogil:
-    cdef Row row
-    cdef Py_ssize_t k
     space.has_block = rule.spread is None and vectors.gains_from_blocks()
     if not space.has_block:
         return n_rows
+    if space.n_stale_groups > MANY_STALE_GROUPS:  # in the last block
+        n_rows = min(n_rows, (MANY_STALE_GROUPS + 1) * SLOT_GROUP)
     if rule.scatters_changes:
         n_rows = min(n_rows, vectors.n_slots // (4 * SLOT_GROUP))
     space.queries.clear(&vectors.kernel, vectors.width)
-    for k in range(n_rows):
-        batch.read_distinct(rows[k], &row, space.read)
-        space.queries.add(&vectors.kernel, &row, rows[k] if rule.in_fit else -1)
+    space.queries.add_rows(
+        &vectors.kernel, batch, Selection(rows, 0, n_rows), rule.in_fit, space.read
+    )
     space.stride, space.n_stale_groups = vectors.row_stride(n_rows), 0
     vectors.evaluate_all(space.queries, space.kernel_values, space.stride)
     return n_rows
@@ -218,11 +219,15 @@ cdef int _evaluate(
         vectors.pack(row, space.row_number if rule.in_fit else -1, space.queries)
         vectors.evaluate_all(space.queries, space.kernel_values, space.stride)
         return 0
-    cdef Py_ssize_t k, first, count
+    cdef const Py_ssize_t* groups = <Py_ssize_t*>space.stale_groups.data
+    cdef Py_ssize_t first, count, k = 0
     space.query = space.position_in_step
-    for k in range(space.n_stale_groups):
-        first = (<Py_ssize_t*>space.stale_groups.data)[k]
-        count = min(SLOT_GROUP, vectors.n_slots - first)
+    while k < space.n_stale_groups:
+        # Neighbouring groups go together: a few sums take as long as one, waiting on themselves.
+        first, count = groups[k], 0
+        while k < space.n_stale_groups and groups[k] == first + count:
+            count, k = count + SLOT_GROUP, k + 1
+        count = min(count, vectors.n_slots - first)
         vectors.evaluate(
             space.queries, Block(space.query, 1, first, count, space.current_values() + first, 0)
         )

@@ -36,6 +36,7 @@ cdef class SupportSet(Scorer):
         KernelWorkspace space,
     ) except -1 nogil
     cdef tuple explain_values(self, const Row* values, Py_ssize_t unit, KernelWorkspace space)
+    cdef bint serves_average(self) noexcept
     cdef int make_room(self, Py_ssize_t n_values) except -1 nogil
     cdef Py_ssize_t next_slot(self) noexcept nogil
     cdef Py_ssize_t insert(self, Queries queries, Py_ssize_t q) except -1 nogil

@@ -5,7 +5,7 @@ import numpy as np
 cimport cython
 from libc.math cimport NAN, isfinite
 
-from winnowkit._core.input.batch cimport Batch
+from winnowkit._core.input.batch cimport Batch, Selection
 from winnowkit._core.input.row cimport Row
 from winnowkit._core.kernel.matrices cimport export_vectors, import_vectors
 from winnowkit._core.limits cimport Limits
@@ -61,12 +61,10 @@ cdef class SupportSet(Scorer):
     cdef int score_rows(
         self, Batch batch, Py_ssize_t start, Py_ssize_t count, Workspace space, double* scores
     ) except -1 nogil:
-        cdef Row row
-        cdef Py_ssize_t i
         (<KernelWorkspace>space).queries.clear(&self.vectors.kernel, self.vectors.width)
-        for i in range(start, start + count):
-            batch.read_distinct(i, &row, space.read)
-            (<KernelWorkspace>space).queries.add(&self.vectors.kernel, &row, -1)
+        (<KernelWorkspace>space).queries.add_rows(
+            &self.vectors.kernel, batch, Selection(NULL, start, count), False, space.read
+        )
         return self._score_queries(<KernelWorkspace>space, scores)
 
     cdef int _score_queries(self, KernelWorkspace space, double* scores) except -1 nogil:
@@ -99,6 +97,18 @@ cdef class SupportSet(Scorer):
 
     cdef tuple explain_values(self, const Row* values, Py_ssize_t unit, KernelWorkspace space):
         return self.table.contributions(values, unit, False)
+
+    cdef Scorer for_scoring(self, Batch batch):
+        cdef double n_values = <double>batch.n_rows * self.vectors.n_slots
+        batch.survey()
+        if not (self.serves_average() and self.table.is_worth_compacting(n_values)):
+            return self
+        cdef SupportSet twin = SupportSet.__new__(SupportSet)
+        twin.vectors, twin.table, twin.n_units = self.vectors, self.table.compact(), self.n_units
+        return twin
+
+    cdef bint serves_average(self) noexcept:
+        return self.table.lags != NULL
 
     cdef double cycles_per_row(self, Batch batch) noexcept nogil:
         cdef double n_terms = batch.mean_row_size() + 32

@@ -19,7 +19,7 @@ cdef enum:
     ALWAYS_DENSE_WIDTH = 256
     CELLS_PER_SPARSE_VALUE = 32  # with more cells than this for each value, panels lose
     FEWEST_SLOTS = 16
-    FEWEST_SLOTS_FOR_BLOCKS = 512
+    FEWEST_SLOTS_FOR_BLOCKS = 192
 
 
 @cython.final

@@ -133,6 +133,9 @@ cdef class VotedSet(SupportSet):
         credit = swings * (1 - updates["time"] / self.table.total_age_weight)
         return dict(enumerate(np.bincount(updates["slot"], credit, values.size).tolist())), 0.0
 
+    cdef bint serves_average(self) noexcept:
+        return self.prediction == AVERAGE
+
     cdef Scorer compact(self):
         cdef VotedSet twin = self.copy()
         if self.prediction != VOTE:

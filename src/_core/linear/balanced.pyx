@@ -14,6 +14,7 @@ from winnowkit._core.linear.table cimport WeightTable
 from winnowkit._core.memory cimport Buffer
 from winnowkit._core.rule cimport LARGEST_WEIGHT
 from winnowkit._core.simd.dispatch cimport row_loops
+from winnowkit._core.simd.loops cimport Balance
 from winnowkit._core.state cimport require
 
 cdef double LARGEST_EXPONENT = log2(LARGEST_WEIGHT)
@@ -40,11 +41,12 @@ cdef class BalancedRule(LinearRule):
         self, WeightTable table, const Row* row, Py_ssize_t unit, double step
     ) except -1 nogil:
         """z += y * x * log2(alpha), and then w = 2 ** z - 2 ** -z"""
-        row_loops.add_scaled(table.exponents + unit, table.stride, row, step * self.log_alpha)
         cdef double* lags = table.lags + unit if table.lags != NULL else table.lags
+        cdef Balance cells = Balance(
+            table.exponents + unit, table.weights + unit, lags, table.total_age_weight
+        )
         cdef double peak = row_loops.rebalance(
-            table.exponents + unit, table.weights + unit, lags, table.stride, row,
-            table.total_age_weight, self.scratch.doubles(row.size),
+            &cells, table.stride, row, step * self.log_alpha, self.scratch.doubles(row.size)
         )
         self.peak_exponent = max(self.peak_exponent, peak)
         return True

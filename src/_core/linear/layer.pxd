@@ -30,17 +30,21 @@ cdef inline double weight_at(const Weights* cells, Py_ssize_t cell) noexcept nog
     return latest - (<const double*>cells.lag)[cell] * cells.lag_scale
 
 
+cdef inline void finish_one_unit(const Layer* layer, double* dots, Py_ssize_t count) noexcept nogil:
+    cdef double scale = layer.scale, intercept = weight_at(&layer.cells, CONSTANT)
+    cdef Py_ssize_t i
+    for i in range(count):
+        dots[i] = dots[i] * scale + intercept
+
+
 cdef inline void score_one_unit(
     const Layer* layer, const RawRow* rows, Py_ssize_t n_rows, bint binarizes, double* scores
 ) noexcept nogil:
-    cdef double scale = layer.scale, intercept = weight_at(&layer.cells, CONSTANT)
-    cdef Py_ssize_t i
     if binarizes:
         row_loops.active_dots(&layer.cells, rows, n_rows, layer.level, scores)
     else:
         row_loops.dots(&layer.cells, rows, n_rows, scores)
-    for i in range(n_rows):
-        scores[i] = scores[i] * scale + intercept
+    finish_one_unit(layer, scores, n_rows)
 
 
 cdef inline Dots measure_one_unit(

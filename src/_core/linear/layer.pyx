@@ -1,7 +1,8 @@
 """Scores rows against a table's weights. The paths for one row are inline, in layer.pxd."""
 
 from winnowkit._core.input.batch cimport Selection
-from winnowkit._core.simd.loops cimport TILE_ROWS, VALUES_IN_CACHE
+from winnowkit._core.input.dense cimport DenseBatch
+from winnowkit._core.simd.loops cimport TILE_ROWS, VALUES_IN_CACHE, Strided
 
 
 cdef enum:
@@ -14,7 +15,9 @@ cdef int score_range(
 ) except -1 nogil:
     """For rows with no unseen names and, if they are to be binarized, no repeated indices."""
     if layer.stride > 1 and batch.is_matrix:
-        return _score_tiles(layer, batch, start, count, space, scores)
+        return _score_tiles(layer, <DenseBatch>batch, start, count, space, scores)
+    if batch.is_matrix and _score_columns(layer, <DenseBatch>batch, start, count, scores):
+        return 0
     cdef Selection rows = Selection(NULL, start, 0)
     cdef Py_ssize_t k, n_rows
     cdef RawRow raw[MOST_RAW_ROWS]
@@ -33,12 +36,25 @@ cdef int score_range(
     return 0
 
 
+cdef inline bint _score_columns(
+    const Layer* layer, DenseBatch batch, Py_ssize_t start, Py_ssize_t count, double* scores
+) noexcept nogil:
+    """Score one unit without transposing, if the matrix is in Fortran order."""
+    cdef Strided block = batch.rows_from(start, count)
+    if batch.index_data != NULL or not batch.is_by_columns:
+        return False
+    if not row_loops.column_dots(&layer.cells, &block, layer.binarizes, layer.level, scores):
+        return False
+    finish_one_unit(layer, scores, count)
+    return True
+
+
 cdef int _score_tiles(
-    const Layer* layer, Batch batch, Py_ssize_t start, Py_ssize_t count, Workspace space,
+    const Layer* layer, DenseBatch batch, Py_ssize_t start, Py_ssize_t count, Workspace space,
     double* scores,
 ) except -1 nogil:
     """Score tiles of rows against all units, leaving out the columns that a tile does not use."""
-    cdef Py_ssize_t width = batch.mean_row_size() - 1, stop = start + count
+    cdef Py_ssize_t width = batch.matrix.n_columns, stop = start + count
     cdef Py_ssize_t n_rows, block = max(VALUES_IN_CACHE // width // TILE_ROWS, 1) * TILE_ROWS
     cdef int* columns = space.prepared.indices.ints(width)
     cdef double* scratch = space.widened.values.doubles(1)

@@ -25,6 +25,7 @@ cdef class WeightTable(Scorer):
 
     cdef int prepare(self, Row* row, Workspace space) except -1 nogil
     cdef int check_can_binarize(self, const int* indices) except -1 nogil
+    cdef bint is_worth_compacting(self, double n_values) noexcept
     cdef tuple contributions(self, const Row* row, Py_ssize_t unit, bint latest)
     cdef void add(self, const Row* row, Py_ssize_t unit, double step) noexcept nogil
     cdef void add_at(self, int feature, Py_ssize_t unit, double step) noexcept nogil

@@ -27,7 +27,7 @@ cnp.import_array()
 
 cdef enum:
     MARGIN = 8  # features before the first and after the last; keeps feature 0 aligned
-    CYCLES_PER_STEP = 1 << 17
+    CYCLES_PER_STEP = 1 << 18
 
 cdef double RESCALE_AT = 2.0**200
 cdef double NEGLIGIBLE = 2.0**-800
@@ -130,9 +130,11 @@ cdef class WeightTable(Scorer):
     cdef Scorer for_scoring(self, Batch batch):
         if self.binarizes:
             batch.survey()
-        # An average that is kept lazily takes twice the loads.
-        worth_it = batch.n_values * self.stride > 8 * self.n_features * self.stride + 100_000
-        return self.compact() if self.lags != NULL and worth_it else self
+        return self.compact() if self.is_worth_compacting(batch.n_values) else self
+
+    cdef bint is_worth_compacting(self, double n_values) noexcept:
+        """An average that is kept lazily takes twice the loads, for each value that is scored."""
+        return self.lags != NULL and (n_values - 4 * self.n_features) * self.stride > 100_000
 
     cdef double cycles_per_row(self, Batch batch) noexcept nogil:
         return (batch.mean_row_size() + 16) * (1 + self.stride // 4)

@@ -119,9 +119,12 @@ cdef inline void _widen(
     cdef Py_ssize_t i, j, n_rows = source.n_rows, n_columns = source.n_columns
     cdef Py_ssize_t row_step = source.row_stride // <Py_ssize_t>sizeof(element)
     cdef Py_ssize_t column_step = source.column_stride // <Py_ssize_t>sizeof(element)
-    if column_step == 1 and (n_rows == 1 or row_step == n_columns):
-        for j in range(n_rows * n_columns):
-            out[j] = _widened(data[j], truth)
+    if column_step == 1:
+        if row_step == n_columns:
+            n_rows, n_columns = 1, n_rows * n_columns
+        for i in range(n_rows):
+            for j in range(n_columns):
+                out[i * n_columns + j] = _widened(data[i * row_step + j], truth)
     elif row_step == 1 and n_rows >= LANES and n_columns >= LANES:
         _transpose(data, column_step, n_rows, n_columns, out, truth)
     else:

@@ -78,6 +78,7 @@ cdef inline double _total(vec a, vec b, vec c, vec d) noexcept nogil:
 cdef inline Dots _dense_dots(
     const Weights* weights, const value* x, Py_ssize_t size, Wanted wanted
 ) noexcept nogil:
+    """Value j goes into partial sum j % (CHAINS * LANES). columns.pxi keeps to this order."""
     cdef VectorDots s[CHAINS]
     cdef Dots total = Dots(0, 0, 0)
     cdef Py_ssize_t c, j = 0
@@ -89,12 +90,12 @@ cdef inline Dots _dense_dots(
                 prefetch(<const char*>(x + j) + wanted.ahead)
             _add_vector(&s[c], weights, x, j, 0, wanted)
             j += LANES
-    for c in range(CHAINS - 1):
-        if j + LANES <= size:
+    for c in range(CHAINS):
+        if j + LANES <= size and c < CHAINS - 1:
             _add_vector(&s[c], weights, x, j, 0, wanted)
-            j += LANES
-    if j < size:
-        _add_vector(&s[CHAINS - 1], weights, x, j, size - j, wanted)
+        elif j < size:
+            _add_vector(&s[c], weights, x, j, size - j, wanted)
+        j += LANES
     total.served = total.latest = _total(s[0].served, s[1].served, s[2].served, s[3].served)
     if wanted.everything and wanted.averaged:
         total.latest = _total(s[0].latest, s[1].latest, s[2].latest, s[3].latest)

@@ -7,6 +7,7 @@ cdef enum:
     # Arrays that the loops read or write whole vectors of have this many spare bytes.
     VECTOR_BYTES = 64
     TILE_ROWS = 6  # `sums` is fastest on a multiple of this many queries
+    NORMS_AT_ONCE = 6
     VALUES_IN_CACHE = 2048  # of rows that are converted before they are read
 
 
@@ -29,6 +30,13 @@ cdef struct Weights:  # stands for `latest - lag * lag_scale`, or `latest` if `l
     const void* latest
     const void* lag
     double lag_scale
+
+
+cdef struct Balance:  # one unit's cells in Balanced Winnow
+    double* exponents
+    double* weights
+    double* lags  # or NULL
+    double age  # by which a change of weight adds to its lag
 
 
 cdef struct Dots:  # of one row
@@ -87,8 +95,7 @@ cdef struct RowLoops:
         double* column, Py_ssize_t stride, const Row* row, double factor, bint divide, double floor
     ) noexcept nogil
     double (*rebalance)(
-        const double* exponents, double* weights, double* lags, Py_ssize_t stride, const Row* row,
-        double age, double* scratch,
+        const Balance* unit, Py_ssize_t stride, const Row* row, double rate, double* scratch
     ) noexcept nogil
     void (*binarize)(const Row* row, double level, double* out) noexcept nogil
     Py_ssize_t (*drop_zeros)(const Row* row, double* values, int* indices) noexcept nogil
@@ -114,6 +121,9 @@ cdef struct RowLoops:
     Py_ssize_t (*due_units)(
         const double* targets, const double* scores, Py_ssize_t size, Margins margins,
         double* steps, int* units,
+    ) noexcept nogil
+    bint (*column_dots)(
+        const Weights* weights, const Strided* matrix, bint binarizes, double level, double* out
     ) noexcept nogil
 
 
@@ -156,7 +166,8 @@ cdef struct TileLoops:
         const void* sums, const void* norms, Py_ssize_t size, double offset, double gamma,
         double* out,
     ) noexcept nogil
-    double (*narrow)(const double* values, Py_ssize_t size, void* out) noexcept nogil
+    void (*narrow)(const double* values, Py_ssize_t size, void* out) noexcept nogil
+    void (*squared_norms)(const Vector* vectors, Py_ssize_t count, double* out) noexcept nogil
     void (*transpose)(
         const void* rows, Py_ssize_t n_rows, Py_ssize_t width, void* out, Py_ssize_t stride,
         Py_ssize_t* n_nonzero,

@@ -3,15 +3,18 @@
 from cpython.pycapsule cimport PyCapsule_New
 from libc.math cimport INFINITY, M_LOG2E
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy
 
 from winnowkit._core.input.row cimport RawRow, Row
 from winnowkit._core.machine cimport choose, prefetch
 from winnowkit._core.simd.loops cimport (
-    Dots, Element, IndexSurvey, Margins, Ranking, RowLoops, Span, Strided, Tally, Update, Weights,
+    Balance, Dots, Element, IndexSurvey, Margins, Ranking, RowLoops, Span, Strided, Tally, Update,
+    Weights,
 )
 
 include "vector.pxi"
 include "dots.pxi"
+include "columns.pxi"
 include "conversions.pxi"
 include "units.pxi"
 include "updates.pxi"
@@ -20,6 +23,6 @@ include "kernels.pxi"
 cdef RowLoops loops = RowLoops(
     dots, active_dots, measure, squared_norm, all_finite, add_scaled, scale_active, rebalance,
     binarize, drop_zeros, used_columns, polynomial, sigmoid, replay, widen, survey, first_highest,
-    due_units,
+    due_units, column_dots,
 )
 table = PyCapsule_New(&loops, NULL, NULL)

@@ -9,7 +9,7 @@ from cpython.pycapsule cimport PyCapsule_New
 from libc.float cimport DBL_MAX, FLT_MAX
 from libc.math cimport M_LOG2E
 
-from winnowkit._core.simd.loops cimport TILE_ROWS, Sums, Term, TileLoops, Vector
+from winnowkit._core.simd.loops cimport NORMS_AT_ONCE, TILE_ROWS, Sums, Term, TileLoops, Vector
 
 include "vector.pxi"
 
@@ -215,15 +215,38 @@ cdef void decay(
         j += LANES
 
 
-cdef double narrow(const double* values, Py_ssize_t size, void* out) noexcept nogil:
-    """Copy to this precision. Returns the squared norm, rounded just as `sums` would."""
-    cdef real value, total = 0
+cdef void narrow(const double* values, Py_ssize_t size, void* out) noexcept nogil:
+    """Copy to this precision."""
     cdef Py_ssize_t j
     for j in range(size):
-        value = <real>values[j]
-        (<real*>out)[j] = value
-        total = real_fma(value, value, total)
-    return total
+        (<real*>out)[j] = <real>values[j]
+
+
+cdef inline void _squared_norms(const Vector* vectors, int count, double* out) noexcept nogil:
+    cdef real totals[NORMS_AT_ONCE]
+    cdef const real* values[NORMS_AT_ONCE]
+    cdef Py_ssize_t j, shortest = vectors[0].size
+    cdef int k
+    for k in range(count):
+        totals[k], values[k] = 0, <const real*>vectors[k].values
+        shortest = min(shortest, vectors[k].size)
+    for j in range(shortest):
+        for k in range(count):
+            totals[k] = real_fma(values[k][j], values[k][j], totals[k])
+    for k in range(count):
+        for j in range(shortest, vectors[k].size):
+            totals[k] = real_fma(values[k][j], values[k][j], totals[k])
+        out[k] = totals[k]
+
+
+cdef void squared_norms(const Vector* vectors, Py_ssize_t count, double* out) noexcept nogil:
+    """Rounded just as `sums` would. Each sum is sequential, so only several at once are fast."""
+    cdef Py_ssize_t k
+    if count == NORMS_AT_ONCE:
+        _squared_norms(vectors, NORMS_AT_ONCE, out)
+        return
+    for k in range(count):
+        _squared_norms(vectors + k, 1, out + k)
 
 
 cdef void transpose(
@@ -253,7 +276,7 @@ cdef void scatter(const Vector* x, void* out, Py_ssize_t stride) noexcept nogil:
 
 
 cdef TileLoops loops = TileLoops(
-    sizeof(real), sums, scores, sparse_products, add_products, distance, decay, narrow, transpose,
-    scatter,
+    sizeof(real), sums, scores, sparse_products, add_products, distance, decay, narrow,
+    squared_norms, transpose, scatter,
 )
 table = PyCapsule_New(&loops, NULL, NULL)

@@ -46,40 +46,38 @@ cdef bint scale_active(
 
 
 cdef inline double _rebalance(
-    const double* exponents, double* weights, double* lags, Py_ssize_t stride, const int* indices,
-    Py_ssize_t size, double age, double* scratch,
+    Balance unit, Py_ssize_t stride, const int* indices, const Row* row, double rate,
+    double* scratch,
 ) noexcept nogil:
-    cdef vec z, power, peak = vec_splat(0)
-    cdef Py_ssize_t j, cell
-    cdef const double* gathered = exponents
-    if indices != NULL or stride != 1:
-        gathered = scratch
-        vec_store(scratch + size // LANES * LANES, peak)
-        for j in range(size):
-            scratch[j] = exponents[(j if indices == NULL else indices[j]) * stride]
+    cdef const double* x = row.values
+    cdef Py_ssize_t j, cell, size = row.size
+    cdef vec z, peak = vec_splat(0)
+    vec_store(scratch + size // LANES * LANES, peak)
+    for j in range(size):
+        cell = (j if indices == NULL else indices[j]) * stride
+        unit.exponents[cell] += rate * x[j]
+        scratch[j] = unit.exponents[cell]
     j = 0
     while j < size:
-        z = vec_load(gathered + j)
+        # A vector load would have to wait for the store of an intercept's lone value.
+        z = vec_splat(scratch[0]) if size == 1 else vec_load(scratch + j)
         peak = vec_max(peak, vec_abs(z))
-        power = vec_exp2(vec_abs(z))
-        vec_store(scratch + j, vec_with_sign(vec_sub(power, vec_div(vec_splat(1), power)), z))
+        vec_store(scratch + j, vec_balanced(z))
         j += LANES
     for j in range(size):
         cell = (j if indices == NULL else indices[j]) * stride
-        if lags != NULL:
-            lags[cell] += age * (scratch[j] - weights[cell])
-        weights[cell] = scratch[j]
-    return vec_sum(peak)
+        if unit.lags != NULL:
+            unit.lags[cell] += unit.age * (scratch[j] - unit.weights[cell])
+        unit.weights[cell] = scratch[j]
+    return vec_largest(peak)
 
 
 cdef double rebalance(
-    const double* exponents, double* weights, double* lags, Py_ssize_t stride, const Row* row,
-    double age, double* scratch,
+    const Balance* unit, Py_ssize_t stride, const Row* row, double rate, double* scratch
 ) noexcept nogil:
-    """Set a row's weights to 2 ** z - 2 ** -z, an odd function to the last bit.
-
-    Returns a bound on those |z|.
-    """
-    if row.indices == NULL and stride == 1:
-        return _rebalance(exponents, weights, lags, 1, NULL, row.size, age, scratch)
-    return _rebalance(exponents, weights, lags, stride, row.indices, row.size, age, scratch)
+    """z += rate * x, and w = 2 ** z - 2 ** -z. Returns the largest of those |z|."""
+    if stride > 1:
+        return _rebalance(unit[0], stride, row.indices, row, rate, scratch)
+    if row.indices == NULL:
+        return _rebalance(unit[0], 1, NULL, row, rate, scratch)
+    return _rebalance(unit[0], 1, row.indices, row, rate, scratch)

@@ -100,13 +100,20 @@ typedef BY_WIDTH(__m128, __m128d) vec;
 #define vec_bits_to_exponent(v) \
     from_bits(BY_WIDTH(X86(slli_epi32), X86(slli_epi64))(to_bits(v), MANTISSA_BITS))
 
+#if REAL_BITS == 64
+/* Adds the upper half of the lanes to the lower, until one is left. */
 static inline real vec_sum(vec v) {
-    real lanes[LANES];
-    vec_store(lanes, v);
-    for (int half = LANES / 2; half > 0; half /= 2)
-        for (int i = 0; i < half; i++) lanes[i] += lanes[i + half];
-    return lanes[0];
+#if defined(__AVX512F__)
+    __m256d four = _mm256_add_pd(_mm512_castpd512_pd256(v), _mm512_extractf64x4_pd(v, 1));
+    __m128d two = _mm_add_pd(_mm256_castpd256_pd128(four), _mm256_extractf128_pd(four, 1));
+#elif defined(__AVX2__)
+    __m128d two = _mm_add_pd(_mm256_castpd256_pd128(v), _mm256_extractf128_pd(v, 1));
+#else
+    __m128d two = v;
+#endif
+    return _mm_cvtsd_f64(_mm_add_sd(two, _mm_unpackhi_pd(two, two)));
 }
+#endif
 
 static inline real vec_largest(vec v) {
 #if defined(__AVX512F__)

@@ -44,7 +44,7 @@ cdef class KernelRows:
     cdef Py_ssize_t n_missing
     cdef Py_ssize_t missing[MOST_FETCHED]
 
-    cdef int share_rows_of(self, cnp.ndarray numbers) except -1
+    cdef int share_rows_of(self, cnp.ndarray numbers, Py_ssize_t n_classes) except -1
     cdef int cover(self, cnp.ndarray numbers) except -1
     cdef Py_ssize_t fetch(self, const Py_ssize_t* points, Py_ssize_t count) except -1 nogil
     cdef double cost_per_value(self) noexcept nogil

@@ -10,6 +10,7 @@ cimport cython
 cimport numpy as cnp
 from libc.string cimport memset
 
+from winnowkit._core.input.batch cimport Selection
 from winnowkit._core.input.row cimport Row
 from winnowkit._core.job cimport CYCLES_PER_THREAD
 from winnowkit._core.kernel.function cimport CALLABLE, PRECOMPUTED
@@ -25,6 +26,7 @@ cdef enum:
     COLUMNS_PER_CHUNK = 256
     FEWEST_LINES = 6
     LINES_TRIED = 8
+    SMALL_CLASS = 64  # rows
 
 
 cdef int fill_vectors(
@@ -72,17 +74,20 @@ cdef class KernelRows:
         self.line_of, self.point_in, self.last_used = Buffer(), Buffer(), Buffer()
         self.scratch, self.n_threads = _Scratch(), n_threads
 
-    cdef int share_rows_of(self, cnp.ndarray numbers) except -1:
+    cdef int share_rows_of(self, cnp.ndarray numbers, Py_ssize_t n_classes) except -1:
         """Many problems will draw on these ascending numbers. Compute each row once, if that pays.
 
-        It does for sparse vectors, whose index is slow to build and to walk for a few of them.
+        It does for small problems, and for sparse vectors, whose index is slow to build and to walk
+        for a few of them.
         """
         cdef Py_ssize_t size = len(numbers), n_bytes = 4 * size * (size + 3 * SLOT_GROUP)
         cdef Py_ssize_t n_nonzeros = _mean_nonzeros(
             self.template, self.batch, <Py_ssize_t*>cnp.PyArray_DATA(numbers), size,
             self.scratch.queries, self.scratch.storage,
         )
-        if n_bytes <= 0.8 * self.most_bytes and self.template.would_be_sparse(n_nonzeros):
+        if n_bytes <= 0.8 * self.most_bytes and (
+            size <= SMALL_CLASS * n_classes or self.template.would_be_sparse(n_nonzeros)
+        ):
             self.whole = KernelRows(self.batch, self.template, n_bytes, self.n_threads, self.pulse)
             self.whole.cover(numbers)
             self.most_bytes -= n_bytes
@@ -107,7 +112,7 @@ cdef class KernelRows:
             fill_vectors(self.columns, self.batch, self.numbers, self.size, self.pulse)
             self.n_values = self.columns.n_values
             return 0
-        self.places, self.n_values = np.searchsorted(self.whole.number_array, numbers), 0
+        self.places, self.n_values = self.whole.number_array.searchsorted(numbers), 0
         for place in self.places.tolist():
             self.n_values += self.whole.columns.at(place).n_values
         return 0
@@ -189,11 +194,13 @@ cdef class _Scratch:
         """One part of the missing rows."""
         cdef const Py_ssize_t* points = rows.missing + rows.n_missing * part // n_parts
         cdef Py_ssize_t q, count = rows.missing + rows.n_missing * (part + 1) // n_parts - points
-        cdef Row row
-        self.queries.clear(&rows.columns.kernel, rows.columns.width)
+        cdef Py_ssize_t numbers[MOST_FETCHED]
         for q in range(count):
-            rows.batch.read_distinct(rows.numbers[points[q]], &row, self.storage)
-            self.queries.add(&rows.columns.kernel, &row, rows.numbers[points[q]])
+            numbers[q] = rows.numbers[points[q]]
+        self.queries.clear(&rows.columns.kernel, rows.columns.width)
+        self.queries.add_rows(
+            &rows.columns.kernel, rows.batch, Selection(&numbers[0], 0, count), True, self.storage
+        )
 
         # Panels are evaluated a few at a time for all rows, and any other store a row at a time.
         cdef bint by_chunks = rows.columns.store.shares_work_in_blocks

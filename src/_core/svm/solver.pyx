@@ -46,16 +46,16 @@ cdef class _Problem:
     cdef cnp.ndarray numbers, table
     cdef Points points
 
-    def __init__(self, numbers, beta, low, high, v):
-        self.numbers = np.ascontiguousarray(numbers, np.intp)
-        self.table = aligned_zeros((4, len(numbers)), np.float64)
-        self.table[:] = beta, low, high, v
-        cdef double* rows = <double*>cnp.PyArray_DATA(self.table)
+    def __init__(self, cnp.ndarray numbers):
         cdef Py_ssize_t size = len(numbers)
+        self.numbers, self.table = numbers, aligned_zeros((4, size), np.float64)
+        cdef double* rows = <double*>cnp.PyArray_DATA(self.table)
         self.points = Points(size, rows, rows + size, rows + 2 * size, rows + 3 * size)
 
     cdef _Problem part(self, chosen):
-        return _Problem(self.numbers[chosen], *self.table[:, chosen])
+        cdef _Problem part = _Problem(self.numbers[chosen])
+        part.table[:] = self.table[:, chosen]
+        return part
 
 
 @cython.final
@@ -78,13 +78,19 @@ cdef class Solver:
         self.rows = KernelRows(lesson.batch, template, cache_bytes, n_threads, self.pulse)
         self.tolerance, self.shrinking = tolerance, shrinking
         if lesson.task.n_labels > 2:
-            self.rows.share_rows_of(np.sort(lesson.order_array))
+            self.rows.share_rows_of(np.sort(lesson.order_array), lesson.task.n_labels)
 
-    def solve(self, numbers, y, costs, Py_ssize_t most_steps):
-        """Returns (beta, intercept, steps taken, whether it converged). Both signs must occur."""
-        bound = y * costs
-        low, high = np.minimum(bound, 0), np.maximum(bound, 0)
-        cdef _Problem whole = _Problem(numbers, np.zeros(len(y)), low, high, y)
+    def solve(self, numbers, Py_ssize_t n_positive, const double[::1] costs, Py_ssize_t most_steps):
+        """Returns (beta, intercept, steps taken, whether it converged).
+
+        The first `n_positive` points have y = 1, and the others -1. Both signs must occur.
+        """
+        cdef _Problem whole = _Problem(np.ascontiguousarray(numbers, np.intp))
+        cdef Points points = whole.points
+        cdef Py_ssize_t k
+        for k in range(points.size):
+            points.v[k] = 1 if k < n_positive else -1
+            (points.high if k < n_positive else points.low)[k] = points.v[k] * costs[k]
         self.n_steps, self.most_steps, self.objective = 0, most_steps, 0
         self._cover(whole)
         cdef Outcome outcome = self._improve(whole, self.tolerance, False)
@@ -92,11 +98,15 @@ cdef class Solver:
             self._solve_shrunk(whole)
             outcome = self._improve(whole, self.tolerance, True)
 
-        beta, low, high, v = whole.table
-        free = (low < beta) & (beta < high)
-        middle = (self.violators.highest + self.violators.lowest) / 2
-        intercept = v[free].mean() if free.any() else middle
-        return beta.copy(), intercept, self.n_steps, outcome == SOLVED
+        return whole.table[0], self._intercept(&points), self.n_steps, outcome == SOLVED
+
+    cdef double _intercept(self, const Points* points) noexcept:
+        cdef Py_ssize_t k, n_free = 0
+        cdef double total = 0
+        for k in range(points.size):
+            if points.low[k] < points.beta[k] < points.high[k]:
+                total, n_free = total + points.v[k], n_free + 1
+        return total / n_free if n_free else (self.violators.highest + self.violators.lowest) / 2
 
     def cancel(self):
         self.pulse.cancelled = True

@@ -12,8 +12,8 @@ cdef struct Points:
     # The dual problem in signed form: beta = y alpha, with low <= beta <= high.
     Py_ssize_t size
     double* beta
-    const double* low
-    const double* high
+    double* low
+    double* high
     double* v  # y minus the score without an intercept: the dual's gradient
 
 

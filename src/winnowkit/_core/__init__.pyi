@@ -201,7 +201,7 @@ class Solver:
         n_threads: int,
     ) -> None: ...
     def solve(
-        self, numbers: Array, y: Floats, costs: Floats, most_steps: int
+        self, numbers: Array, n_positive: int, costs: Floats, most_steps: int
     ) -> tuple[Floats, float, int, bool]: ...
     def cancel(self) -> None: ...
 
@@ -238,6 +238,7 @@ class Model:
     turn: AbstractContextManager[None]
     n_seen: int
     n_mistakes: int
+    n_setbacks: int
     n_updates: int
     n_passes: int
     n_fit_rows: int

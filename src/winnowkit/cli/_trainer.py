@@ -77,7 +77,7 @@ class Trainer:
         self._finish()
 
     def _setbacks(self) -> int:
-        return sum(getattr(self._model, name, 0) for name in ("n_updates_", "n_mistakes_"))
+        return self._model._trained.n_setbacks if _models.is_trained(self._model) else 0
 
     def _learn(self, batch: Batch, fraction: Callable[[], float]) -> None:
         """In steps, which change nothing in the model but give the curve its points."""

@@ -1,7 +1,7 @@
 """Trains a support vector machine for each pair of classes, and gathers the solutions."""
 
 from collections.abc import Callable, Iterator
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +29,8 @@ class OneVsOne:
     def __init__(self, rows: Array, codes: Array, costs: Floats, n_classes: int) -> None:
         order = np.argsort(codes, kind="stable")
         self._rows, self._codes, self._costs = rows[order], codes[order], costs[order]
-        self._starts = np.searchsorted(self._codes, np.arange(n_classes + 1))
+        starts = np.searchsorted(self._codes, np.arange(n_classes + 1)).tolist()
+        self._spans = [slice(*span) for span in pairwise(starts)]
         self.n_pairs = n_classes * (n_classes - 1) // 2
         self._dual_coef = np.zeros((n_classes - 1, len(rows)))
         self._intercepts = np.zeros(self.n_pairs)
@@ -40,7 +41,7 @@ class OneVsOne:
         self, solvers: list[Solver], most_steps: int, on_pair: Callable[[int], None]
     ) -> Solution:
         """Each solver runs on its own thread."""
-        n_classes = len(self._starts) - 1
+        n_classes = len(self._spans)
         # Taking the next item of a list's iterator is atomic, so the threads can share it.
         pairs = iter(list(enumerate(combinations(range(n_classes), 2))))
         run_together([_Worker(self, solver, pairs, most_steps, on_pair) for solver in solvers])
@@ -57,18 +58,19 @@ class OneVsOne:
         )
 
     def solve_pair(self, solver: Solver, pair: int, first: int, second: int, most: int) -> None:
-        ours, theirs = (np.arange(*self._starts[code : code + 2]) for code in (first, second))
-        if not len(ours) or not len(theirs):  # a class that `classes` names and the data lacks
-            self._intercepts[pair] = np.sign(len(ours) - len(theirs))
+        ours, theirs = self._spans[first], self._spans[second]
+        n_ours, n_theirs = ours.stop - ours.start, theirs.stop - theirs.start
+        if not n_ours or not n_theirs:  # a class that `classes` names and the data lacks
+            self._intercepts[pair] = np.sign(n_ours - n_theirs)
             return
-        both = np.concatenate([ours, theirs])
-        y = np.repeat([1.0, -1.0], [len(ours), len(theirs)])
-        most = max(MOST_STEPS, MOST_STEPS_PER_ROW * len(y)) if most < 0 else most
+        rows = np.concatenate([self._rows[ours], self._rows[theirs]])
+        costs = np.concatenate([self._costs[ours], self._costs[theirs]])
+        most = max(MOST_STEPS, MOST_STEPS_PER_ROW * len(rows)) if most < 0 else most
         beta, self._intercepts[pair], self._n_steps[pair], self._converged[pair] = solver.solve(
-            self._rows[both], y, self._costs[both], most
+            rows, n_ours, costs, most
         )
-        self._dual_coef[second - 1, ours] = beta[: len(ours)]
-        self._dual_coef[first, theirs] = beta[len(ours) :]
+        self._dual_coef[second - 1, ours] = beta[:n_ours]
+        self._dual_coef[first, theirs] = beta[n_ours:]
 
 
 class _Worker(NamedTuple):

@@ -1,0 +1,52 @@
+cimport cython
+
+from winnowkit._core.input.schema cimport Schema
+from winnowkit._core.input.vocabulary cimport Vocabulary
+
+
+cdef enum:
+    SKIPPED_NAME = 0x7FFFFFFF  # the index of a name that there is no room for
+
+
+cdef struct Extent:  # how much a schema holds, or would with a draft's new names
+    Py_ssize_t n_features, n_fields
+    Py_ssize_t n_skipped  # names, for want of room
+
+
+@cython.final
+cdef class Draft:
+    cdef Schema schema
+    cdef Extent known  # the schema as it was at `begin`
+    cdef Vocabulary new  # names and fields; None until there is one
+    cdef Py_ssize_t n_new_names, n_new_fields
+    cdef Py_ssize_t widest  # row so far, if the width is open
+    cdef Py_ssize_t n_skipped
+    cdef bint dropped_missing  # a missing value, of a field that was not known yet
+    cdef tuple old_columns, new_columns  # None unless a frame brought new columns
+
+    cdef int begin(self) except -1
+    cdef Extent extent(self) noexcept
+    cdef int forget_since(self, Extent extent) except -1
+    cdef int commit(self) except -1
+    cdef int retract(self, Extent extent, bint keeps_columns) except -1
+    cdef Py_ssize_t new_bytes(self) except -1
+    cdef dict by_name(self, dict by_index)
+    cdef bint accept_array(self, Py_ssize_t width) except -1
+    cdef int find(self, name) except -3
+    cdef int number_index(self, name) except -1
+    cdef int category_index(self, field, str value) except -1
+    cdef int _add(self, names, fields) except -1
+
+    cdef inline bint has_news(self) noexcept:
+        return (
+            self.n_new_names or self.n_new_fields or self.new_columns is not None
+            or self.widest > self.known.n_features or self.n_skipped
+        )
+
+    cdef inline bint knows(self, int index) noexcept:
+        """A learner may have added to the vocabulary since `begin`, and that does not count."""
+        return 0 <= index < self.known.n_features
+
+    cdef inline int renumbered(self, int new_index) noexcept:
+        """What a search of `new` gives, as an index among all the features."""
+        return new_index + self.known.n_features if new_index >= 0 else new_index

@@ -1,0 +1,193 @@
+"""Turns a dict of named values, or a list of tokens, into a sparse row."""
+
+cimport cython
+from cpython.dict cimport PyDict_Next
+from cpython.sequence cimport PySequence_Fast_GET_SIZE, PySequence_Fast_ITEMS
+from libc.math cimport NAN, isfinite, isinf, isnan
+from libc.stdint cimport uint64_t
+
+from winnowkit._core.input.draft cimport SKIPPED_NAME
+from winnowkit._core.input.text cimport Span
+from winnowkit._core.input.values cimport as_name, as_number, as_token, is_missing
+from winnowkit._core.input.vocabulary cimport (
+    CATEGORY_FIELD, UNKNOWN, Category, category_of, field_hash, is_text,
+)
+
+from winnowkit._core.errors import InputTypeError, not_finite
+
+
+cdef extern from "Python.h":
+    bint is_float "PyFloat_CheckExact"(PyObject* candidate)
+    bint is_integer "PyLong_Check"(PyObject* candidate)
+    double as_float "PyFloat_AS_DOUBLE"(PyObject* number)
+    long as_long "PyLong_AsLongAndOverflow"(PyObject* number, int* overflowed)
+
+
+cdef inline double _plain_number(PyObject* value) noexcept:
+    """NaN for anything that needs a closer look."""
+    cdef int overflowed = False
+    if is_float(value):
+        return as_float(value)
+    cdef double number = as_long(value, &overflowed) if is_integer(value) else NAN
+    return NAN if overflowed else number
+
+
+@cython.final
+cdef class RecordReader:
+    def __cinit__(self, Draft draft):
+        self.draft, self.storage, self.text_storage = draft, RowStorage(), RowStorage()
+        self.tokens, self.keys, self.categories = Tokens(), Buffer(), Buffer()
+
+    cdef int read_dict(self, dict x, bint merges_repeats, Row* row) except -1:
+        cdef Py_ssize_t position = 0, count = 0, n_left = len(x)
+        cdef double* values = self.storage.values.doubles(n_left)
+        cdef int* indices = self.storage.indices.ints(n_left)
+        cdef PyObject* key
+        cdef PyObject* item
+        cdef bint may_repeat = self.draft.schema.n_buckets
+        with cython.critical_section(x):
+            if self.draft.schema.vocabulary.is_large():
+                self._prefetch_keys(x)
+            while n_left and PyDict_Next(x, &position, &key, &item):
+                n_left -= 1
+                indices[count], values[count] = self._find(key), _plain_number(item)
+                if indices[count] >= 0 and isfinite(values[count]):
+                    count += 1
+                    continue
+                name, value = as_name(<object>key), <object>item
+                # {"a": "b", "a=b": 1} has one feature twice.
+                may_repeat |= isinstance(value, str) and len(x) > 1
+                count = self._read_field(name, value, count, n_left)
+                values, indices = <double*>self.storage.values.data, <int*>self.storage.indices.data
+        return self._finish(count, may_repeat and merges_repeats, row)
+
+    cdef int read_tokens(self, x, bint merges_repeats, Row* row) except -1:
+        """From a list or a tuple."""
+        cdef Py_ssize_t count = 0, size = len(x)
+        cdef double* values = self.storage.values.doubles(size)
+        cdef int* indices = self.storage.indices.ints(size)
+        cdef PyObject* token
+        with cython.critical_section(x):
+            if self.draft.schema.vocabulary.is_large():
+                self.draft.schema.vocabulary.prefetch_names(PySequence_Fast_ITEMS(x), len(x))
+            while count < min(size, PySequence_Fast_GET_SIZE(x)):
+                token = PySequence_Fast_ITEMS(x)[count]
+                indices[count], values[count] = self._find(token), 1
+                if indices[count] < 0:
+                    indices[count] = self.draft.number_index(as_token(<object>token))
+                count += 1
+        return self._finish(count, merges_repeats, row)
+
+    cdef int _prefetch_keys(self, dict x) except -1:
+        cdef Py_ssize_t position = 0, count = 0
+        cdef PyObject** keys = <PyObject**>self.keys.reserve(len(x) * sizeof(PyObject*))
+        while PyDict_Next(x, &position, keys + count, NULL):
+            count += 1
+        self.draft.schema.vocabulary.prefetch_names(keys, count)
+        return 0
+
+    cdef inline int _find(self, PyObject* text) noexcept:
+        """A shortcut to `Draft.find`, for plain strings."""
+        if not is_text(text):
+            return UNKNOWN
+        cdef int index = self.draft.schema.vocabulary.find_text(text)
+        if self.draft.knows(index):
+            return index
+        if self.draft.n_new_names == 0:
+            return UNKNOWN
+        return self.draft.renumbered(self.draft.new.find_text(text))
+
+    cdef Py_ssize_t _read_field(self, name, value, Py_ssize_t count, Py_ssize_t room) except -1:
+        """Add a field's entries after the first `count`, leave room for more, return the count."""
+        cdef bint allows_missing = self.draft.schema.allows_missing
+        cdef double number = 1
+        cdef int index
+        if allows_missing and name in self.draft.schema.text_fields:
+            return self._read_text(name, value, count, room)
+        if isinstance(value, str):
+            index = _category_index(self.draft, name, as_token(value))
+        else:
+            number = as_number(value, name, allows_missing)
+            if isinf(number) or (isnan(number) and not allows_missing):
+                raise not_finite(name, number)
+            if isnan(number) and not self.draft.schema.n_buckets:
+                # A missing value does not say whether its field is numeric.
+                index = self.draft.find(name)
+                self.draft.dropped_missing |= index == UNKNOWN
+                if index < 0:
+                    return count
+            index = self.draft.number_index(name)
+        (<double*>self.storage.values.data)[count] = number
+        (<int*>self.storage.indices.data)[count] = index
+        return count + 1
+
+    cdef Py_ssize_t _read_text(self, str field, value, Py_ssize_t count, Py_ssize_t room) except -1:
+        """Each distinct token is a category of the field."""
+        if not isinstance(value, str):
+            if is_missing(value):
+                return count
+            raise InputTypeError(f"feature {field!r} is a text field, but is {value!r:.60}")
+        cdef Py_ssize_t size = self.tokens.split(as_token(value), self.draft.schema.longest_ngram)
+        cdef Py_ssize_t j
+        cdef const Span* spans = <Span*>self.tokens.spans.data
+        cdef str text = self.tokens.text
+        cdef int* found = self.text_storage.indices.ints(size)
+        cdef Row distinct = Row(self.text_storage.values.doubles(size), found, size, False)
+        cdef Category* categories = <Category*>self.categories.reserve(size * sizeof(Category))
+        cdef bint is_field = self.draft.find(field) == CATEGORY_FIELD
+        cdef uint64_t prefix = field_hash(field)
+        # All hashes come first, so that the table's cache misses overlap.
+        for j in range(size):
+            categories[j] = category_of(field, prefix, text, spans[j].start, spans[j].stop)
+            self.draft.schema.vocabulary.prefetch_slot(categories[j].hash)
+        for j in range(size):
+            found[j] = _find_category(self.draft, categories + j) if is_field else UNKNOWN
+            if found[j] < 0:
+                found[j] = self.draft.category_index(field, text[spans[j].start:spans[j].stop])
+        self.tokens.text = None
+        self.text_storage.merge_repeats(&distinct)
+        cdef double* values = self.storage.values.doubles(count + distinct.size + room)
+        cdef int* indices = self.storage.indices.ints(count + distinct.size + room)
+        for j in range(distinct.size):
+            values[count + j], indices[count + j] = 1, distinct.indices[j]
+        return count + distinct.size
+
+    cdef int _finish(self, Py_ssize_t count, bint merges_repeats, Row* row) except -1:
+        cdef double* values = <double*>self.storage.values.data
+        cdef int* indices = <int*>self.storage.indices.data
+        cdef Py_ssize_t j
+        row[0] = Row(values, indices, count, self.draft.n_new_names > 0)
+        if self.draft.n_skipped:
+            row.size = 0
+            for j in range(count):
+                values[row.size], indices[row.size] = values[j], indices[j]
+                row.size += indices[j] != SKIPPED_NAME
+        if self.draft.schema.n_buckets:
+            _let_values_beat_missing(values, indices, count)
+        return self.storage.merge_repeats(row) if merges_repeats else 0
+
+
+cdef inline int _find_category(Draft draft, const Category* category) noexcept:
+    cdef int index = draft.schema.vocabulary.find_category(category)
+    if draft.knows(index):
+        return index
+    return draft.renumbered(draft.new.find_category(category)) if draft.n_new_names else UNKNOWN
+
+
+cdef int _category_index(Draft draft, field, str value) except -1:
+    """Like `Draft.category_index`, without building the name of a category that has been met."""
+    cdef Category category
+    cdef int index = UNKNOWN
+    if type(field) is str and draft.find(field) == CATEGORY_FIELD:
+        category = category_of(<str>field, field_hash(<str>field), value, 0, len(value))
+        index = _find_category(draft, &category)
+    return index if index >= 0 else draft.category_index(field, value)
+
+
+cdef void _let_values_beat_missing(double* values, const int* indices, Py_ssize_t count) noexcept:
+    """When names share a bucket, one that is missing must not wipe out the others."""
+    cdef Py_ssize_t j, other
+    for j in range(count):
+        for other in range(count if isnan(values[j]) else 0):
+            if indices[other] == indices[j] and not isnan(values[other]):
+                values[j] = 0
