@@ -26,7 +26,7 @@ def sklearn_model(*, averages: bool, shuffle: bool) -> Any:
 
 
 def mlpack_fit() -> Callable[[Any, Any], object] | None:
-    """One pass in order. It updates two classes on a mistake, where we update all that are wrong."""
+    """One pass in order. A mistake updates two classes, where we update all that are wrong."""
     if not find_spec("mlpack"):
         return None
     import mlpack

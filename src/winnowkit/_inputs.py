@@ -2,12 +2,12 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 import numpy as np
 
-from winnowkit._core import InputTypeError
+from winnowkit._core import Columns, InputTypeError
 from winnowkit._errors import DataConversionWarning, compatible
 from winnowkit._types import Answers, Array, Examples, Floats, Weights
 
@@ -16,10 +16,14 @@ class Frame:
     """A pandas or Polars frame whose columns are named by strings."""
 
     def __init__(self, frame: Any, names: list[str]) -> None:
-        self._frame, self.names, self.shape = frame, names, frame.shape
+        self._frame, self.names = frame, names
         if len(set(self.names)) < len(self.names):
             repeated = [name for name, count in Counter(self.names).items() if count > 1]
             raise ValueError(f"the frame has more than one column named {repeated[0]!r}")
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self._frame), len(self.names)
 
     def matrix(self, names: list[str]) -> Array | None:
         frame = self._frame if names == self.names else self._frame[names]
@@ -35,9 +39,13 @@ class Frame:
             return np.asarray(frame.to_numpy(np.float64, na_value=np.nan))
         return np.asarray(frame.to_numpy())
 
-    def records(self, names: list[str]) -> Iterator[dict[str, Any]]:
-        columns = [_cells(self._frame[name]) for name in names]
-        return (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
+    def records(self, names: list[str]) -> Columns:
+        dtypes = dict(zip(self.names, self._frame.dtypes, strict=True))
+        numeric = [name for name in names if _is_numeric(dtypes[name])]
+        matrix = self.matrix(numeric) if numeric else None
+        numbers = {} if matrix is None else dict(zip(numeric, matrix.T, strict=True))
+        columns = [numbers[n] if n in numbers else _cells(self._frame[n]) for n in names]
+        return Columns(names, columns, self.shape[0])
 
 
 def _cells(column: Any) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from winnowkit._core import MultiLabel, View
+from winnowkit._core import MultiLabel, Record, View
 from winnowkit._inputs import Frame, as_table, is_sparse
 from winnowkit._types import Array, Examples, Floats
 from winnowkit.snapshot import learner_of
@@ -51,7 +51,7 @@ class Plane:
 def _coordinates(table: Any, names: list[Any]) -> Floats:
     if isinstance(table, Frame):
         is_named = isinstance(names[0], str)
-        table = list(table.records(names)) if is_named else table.matrix(table.names)
+        table = map(Record.as_dict, table.records(names)) if is_named else table.matrix(table.names)
     elif is_sparse(table):
         table = table.toarray()
     rows = [[x.get(name, 0) for name in names] if isinstance(x, Mapping) else x for x in table]

@@ -20,7 +20,7 @@ def sparse(numbers):
 
 
 def table(numbers):
-    return Table(["a"] * 50, np.repeat(numbers[:, None], 50, axis=1).astype(float))
+    return Table.of({f"a{n}": numbers.astype(float) for n in range(50)}, len(numbers))
 
 
 def sorted_by_class(make, n_rows):

@@ -4,15 +4,7 @@ Short numbers take one division. Up to 19 digits take one 64-bit multiplication,
 "Number parsing at a gigabyte per second" (2021). Whatever that cannot settle goes to `float`.
 """
 
-import numpy as np
-
-from libc.math cimport isfinite
 from libc.string cimport memcpy
-
-
-cdef extern from "Python.h":
-    bint PyUnicode_IS_ASCII(object text)
-    const char* PyUnicode_AsUTF8AndSize(object text, Py_ssize_t* size) except NULL
 
 
 cdef enum:
@@ -88,27 +80,3 @@ cdef double convert(
             return value
     with gil:
         return float(start[:end - start].replace(b",", b"."))
-
-
-def read_plain_numbers(cells, str point):
-    """An array of the cells that are finite floats or plain decimals, and the others' positions."""
-    numbers, others = np.full(len(cells), np.nan), []
-    cdef double[::1] found = numbers
-    cdef char mark = ord(point)
-    cdef Py_ssize_t i, size
-    cdef const char* text
-    cdef double value = 0
-    cdef bint plain
-    for i in range(found.shape[0]):
-        cell = cells[i]
-        plain = type(cell) is float
-        if plain:
-            value = cell
-        elif type(cell) is str and PyUnicode_IS_ASCII(cell):
-            text = PyUnicode_AsUTF8AndSize(cell, &size)
-            plain = size > 0 and read_decimal(text, text + size + 1, mark, &value) == text + size
-        if plain and isfinite(value):
-            found[i] = value
-        else:
-            others.append(i)
-    return numbers, others

@@ -7,8 +7,9 @@ import numpy as np
 cimport cython
 cimport numpy as cnp
 
+from winnowkit._core.input.columns cimport Record
 from winnowkit._core.input.dense cimport as_doubles, as_numbers, element_of
-from winnowkit._core.input.schema cimport POSITIONAL, UNDECIDED
+from winnowkit._core.input.schema cimport NAMED, POSITIONAL, UNDECIDED
 from winnowkit._core.input.sparse cimport SparseBatch, is_sparse
 from winnowkit._core.input.values cimport as_name, as_number, as_token
 from winnowkit._core.simd.loops cimport Element, Strided
@@ -43,6 +44,10 @@ cdef class Reader:
         return self._read_other(x, row)
 
     cdef int _read_other(self, x, Row* row) except -1:
+        if type(x) is Record:
+            if self.schema.kind == NAMED:
+                return self.records.read_record(<Record>x, self.merges_repeats, row)
+            return self._read_dict(x.as_dict(), row)
         if not isinstance(x, (set, frozenset)) and is_sparse(x):
             return self._read_sparse(x, row)
         if isinstance(x, (set, frozenset, Set)):

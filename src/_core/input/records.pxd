@@ -1,6 +1,7 @@
 cimport cython
 from cpython.object cimport PyObject
 
+from winnowkit._core.input.columns cimport Record
 from winnowkit._core.input.draft cimport Draft
 from winnowkit._core.input.row cimport Row
 from winnowkit._core.input.storage cimport RowStorage
@@ -16,6 +17,7 @@ cdef class RecordReader:
     cdef Buffer keys, categories
 
     cdef int read_dict(self, dict x, bint merges_repeats, Row* row) except -1
+    cdef int read_record(self, Record x, bint merges_repeats, Row* row) except -1
     cdef int read_tokens(self, x, bint merges_repeats, Row* row) except -1
     cdef int _prefetch_keys(self, dict x) except -1
     cdef inline int _find(self, PyObject* text) noexcept

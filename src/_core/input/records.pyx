@@ -1,4 +1,4 @@
-"""Turns a dict of named values, or a list of tokens, into a sparse row."""
+"""Turns named values, or a list of tokens, into a sparse row."""
 
 cimport cython
 from cpython.dict cimport PyDict_Next
@@ -6,6 +6,7 @@ from cpython.sequence cimport PySequence_Fast_GET_SIZE, PySequence_Fast_ITEMS
 from libc.math cimport NAN, isfinite, isinf, isnan
 from libc.stdint cimport uint64_t
 
+from winnowkit._core.input.columns cimport Column, number_at
 from winnowkit._core.input.draft cimport SKIPPED_NAME
 from winnowkit._core.input.text cimport Span
 from winnowkit._core.input.values cimport as_name, as_number, as_token, is_missing
@@ -59,6 +60,25 @@ cdef class RecordReader:
                 may_repeat |= isinstance(value, str) and len(x) > 1
                 count = self._read_field(name, value, count, n_left)
                 values, indices = <double*>self.storage.values.data, <int*>self.storage.indices.data
+        return self._finish(count, may_repeat and merges_repeats, row)
+
+    cdef int read_record(self, Record x, bint merges_repeats, Row* row) except -1:
+        cdef const Column* column = <Column*>x.table.columns.data
+        cdef Py_ssize_t n_left, count = 0
+        cdef double* values = self.storage.values.doubles(x.table.width)
+        cdef int* indices = self.storage.indices.ints(x.table.width)
+        cdef bint may_repeat = self.draft.schema.n_buckets
+        for n_left in reversed(range(x.table.width)):
+            indices[count] = self._find(column.name)
+            values[count] = NAN if column.cells else number_at(column, x.row)
+            if indices[count] >= 0 and isfinite(values[count]):
+                count += 1
+            else:
+                value = (<tuple>column.cells)[x.row] if column.cells else values[count]
+                may_repeat |= isinstance(value, str)
+                count = self._read_field(<object>column.name, value, count, n_left)
+                values, indices = <double*>self.storage.values.data, <int*>self.storage.indices.data
+            column += 1
         return self._finish(count, may_repeat and merges_repeats, row)
 
     cdef int read_tokens(self, x, bint merges_repeats, Row* row) except -1:

@@ -1,7 +1,7 @@
 """Turns a 2-D array, a sparse matrix, a frame or a list of examples into a batch.
 
 A frame is any object with `names`, and with `matrix(names)` and `records(names)` to give those
-columns as a 2-D array (None unless all are numeric) or as dicts.
+columns as a 2-D array (None unless all are numeric) or as a sequence of records.
 """
 
 from itertools import islice

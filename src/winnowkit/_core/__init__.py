@@ -4,7 +4,14 @@ from winnowkit._core.calibration import MEMORY as CALIBRATION_MEMORY
 from winnowkit._core.calibration import Calibrator
 from winnowkit._core.errors import InputTypeError, LimitError
 from winnowkit._core.handle import FrozenHandle, Handle, OnlineHandle
-from winnowkit._core.input.decimals import read_plain_numbers
+from winnowkit._core.input.cells import (
+    Cells,
+    has_decimal_marks,
+    read_plain_numbers,
+    split_delimited,
+    split_json,
+)
+from winnowkit._core.input.columns import Columns, Record
 from winnowkit._core.input.gather import gather_rows
 from winnowkit._core.input.svmlight import SvmlightParser
 from winnowkit._core.kernel.forgetron import ForgetronRule

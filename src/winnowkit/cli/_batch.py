@@ -1,7 +1,6 @@
 """Examples on their way from files to a model."""
 
 import re
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,20 +11,20 @@ import numpy as np
 from winnowkit._types import Array
 from winnowkit.io.csr import Csr
 from winnowkit.io.files import FileError
-from winnowkit.io.tables.table import Table
+from winnowkit.io.tables import table
 
 
 @dataclass
 class Batch:
     X: Any
-    """A `Csr`, a `Table`, or an array of dicts."""
+    """A `Csr`, `Rows`, or an array of dicts."""
     y: Array | None
     files: Array
     lines: Array
 
     @classmethod
     def of_file(cls, X: Any, y: Array | None, file: str, lines: Sequence[int] | Array) -> "Batch":
-        return cls(X, y, np.array([file], object).repeat(len(lines)), np.array(lines))
+        return cls(X, y, np.array([file], object).repeat(len(lines)), np.asarray(lines))
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -40,10 +39,7 @@ class Batch:
         places = 3 * self.lines.nbytes
         if isinstance(self.X, Csr):
             return int(places + self.X.data.nbytes + self.X.indices.nbytes)
-        if isinstance(self.X, Table) and self.X.cells.dtype != object:
-            return places + self.X.cells.nbytes
-        rows = self.X.cells if isinstance(self.X, Table) else map(dict.values, self.X)
-        return places + sum(sys.getsizeof(cell) + 32 for row in rows for cell in row)
+        return places + table.estimate_bytes(self.X)
 
     @contextmanager
     def locating_errors(self) -> Iterator[None]:
@@ -72,13 +68,4 @@ def join(batches: Sequence[Batch]) -> Batch:
 
 
 def _join_examples(parts: list[Any]) -> Any:
-    first = parts[0]
-    if isinstance(first, Csr):
-        return Csr.stacked(parts)
-    if all(isinstance(part, Table) and part.names == first.names for part in parts):
-        return Table(first.names, np.concatenate([part.cells for part in parts]))
-    return np.concatenate([as_records(part) for part in parts])
-
-
-def as_records(X: Any) -> Any:
-    return np.array(list(X.records(X.names)), object) if isinstance(X, Table) else X
+    return Csr.stacked(parts) if isinstance(parts[0], Csr) else table.concatenate(parts)

@@ -12,7 +12,7 @@ import numpy as np
 from winnowkit._core import SvmlightParser
 from winnowkit._types import Array
 from winnowkit.cli import _columns, _models
-from winnowkit.cli._batch import Batch, as_records
+from winnowkit.cli._batch import Batch
 from winnowkit.io import svmlight
 from winnowkit.io.files import COMPRESSIONS, FileError, Readable, read_pieces
 from winnowkit.io.formats import format_of
@@ -24,6 +24,7 @@ from winnowkit.io.tables.layout import Layout
 from winnowkit.io.tables.lines import Lines
 from winnowkit.io.tables.numbers import Numbers
 from winnowkit.io.tables.parquet import read_parquet
+from winnowkit.io.tables.table import Table
 from winnowkit.snapshot import learner_of
 
 _ROWS_PER_BATCH, _VALUES_PER_BATCH = 2**14, 2**19
@@ -168,8 +169,8 @@ class Reader:
                 is_used = self._labelled or name != self.layout.label
                 if is_used and self.layout.columns.get(name) == Kind.CATEGORY:
                     self._spellings.check(block, name)
-            if self._knows_input and not self._learning:
-                X = as_records(X)  # the very path of predict_one, so the very same scores
+            if self._knows_input and not self._learning and isinstance(X, Table):
+                X = X.as_rows()  # the very path of predict_one, so the very same scores
             yield Batch.of_file(X, y, block.file, block.lines)
 
 

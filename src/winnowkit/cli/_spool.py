@@ -20,7 +20,7 @@ _PIECES_PER_LOAD = 16
 
 
 class Spool:
-    def __init__(self, buffer_bytes: int, rng: np.random.Generator | None) -> None:
+    def __init__(self, buffer_bytes: int, rng: "np.random.Generator | None") -> None:
         """With no `rng`, every pass is in the order of arrival."""
         self.n_rows = 0
         self._buffer_bytes, self._rng = buffer_bytes, rng

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
@@ -11,11 +12,13 @@ import numpy as np
 
 from winnowkit import load, plot
 from winnowkit.cli import _columns, _models, _options
-from winnowkit.cli._batch import Batch, as_records
+from winnowkit.cli._ahead import ahead
+from winnowkit.cli._batch import Batch
 from winnowkit.cli._output import csv_cell, plotting
 from winnowkit.cli._reader import Reader
 from winnowkit.io.atomic import atomic_writer
 from winnowkit.io.csr import Csr
+from winnowkit.io.tables.table import as_dicts
 
 _MOST_POINTS_PLOTTED = 5000
 
@@ -51,12 +54,18 @@ def run(arguments: argparse.Namespace) -> int:
         raise ValueError("--probabilities needs a model trained with --set probability=true")
     reader = Reader(arguments, model, labelled=False)
     output = atomic_writer(arguments.output) if arguments.output else nullcontext(sys.stdout.buffer)
-    with output as file, plotting(arguments.plot, inputs) as axes:
+    # Not ahead on a pipe, where a failure would have to wait for a read that may never end.
+    reading: Any = ahead if os.path.isfile(arguments.file) else nullcontext
+    with (
+        output as file,
+        plotting(arguments.plot, inputs) as axes,
+        reading(reader.batches([arguments.file], live=True)) as batches,
+    ):
         points: list[Any] = []
-        for batch in reader.batches([arguments.file], live=True):
+        for batch in batches:
             with batch.locating_errors():
                 lines = _lines(model, batch, arguments)
-                file.write("".join(f"{line}\n" for line in lines).encode())
+                file.write("\n".join([*lines, ""]).encode())
             file.flush()
             if axes is not None and len(points) < _MOST_POINTS_PLOTTED:
                 points.extend(_points(batch[: _MOST_POINTS_PLOTTED - len(points)]))
@@ -101,4 +110,4 @@ def _named(model: Any, name: str, numbers: Any) -> tuple[str, list[Any]]:
 
 def _points(batch: Batch) -> list[Any]:
     """Each row as a dict."""
-    return batch.X.records() if isinstance(batch.X, Csr) else list(as_records(batch.X))
+    return batch.X.records() if isinstance(batch.X, Csr) else list(as_dicts(batch.X))

@@ -19,7 +19,7 @@ from winnowkit.io.tables.layout import Layout, find_column
 from winnowkit.io.tables.lines import Lines
 from winnowkit.io.tables.numbers import Numbers
 from winnowkit.io.tables.parquet import read_parquet
-from winnowkit.io.tables.table import Table
+from winnowkit.io.tables.table import concatenate
 
 
 def read_svmlight_file(file: Any) -> tuple[Any, Any]:
@@ -51,13 +51,7 @@ def read_table_file(file: Any, layout: Layout) -> tuple[Any, Any]:
             parts.append(layout.read(block, numbers, labelled=True, sort=True))
     if not parts:
         return [], []
-    tables: list[Any] = [X for X, _ in parts]
-    y = np.concatenate([np.asarray(y) for _, y in parts])
-    if not isinstance(tables[0], Table):
-        return np.concatenate(tables), y
-    if all(table.names == tables[0].names for table in tables):
-        return Table(tables[0].names, np.concatenate([table.cells for table in tables])), y
-    return [record for table in tables for record in table.records(table.names)], y
+    return concatenate([X for X, _ in parts]), np.concatenate([np.asarray(y) for _, y in parts])
 
 
 @contextmanager

@@ -17,7 +17,7 @@ class Block:
     columns: dict[str, Sequence[Any]]
     typed: bool = True
     """Whether the format tells numbers from strings. If not, every cell is a string."""
-    rows: dict[str, list[int]] | None = None
+    rows: dict[str, Sequence[int]] | None = None
     """The rows that each column's cells are in, where a row can lack a column."""
 
     def error(self, column: str, cell: int, problem: str) -> FileError:

@@ -17,16 +17,16 @@ class Dialect(NamedTuple):
     spans_lines: bool = True
     """If not, a row is a line, and quotes that do not enclose a cell are ordinary characters."""
 
-    def rows(self, file: str, lines: Iterable[str]) -> Iterator[Row]:
+    def rows(self, file: str, lines: Iterable[str], first_line: int = 1) -> Iterator[Row]:
         if not self.spans_lines:
-            yield from enumerate(map(self._split, lines), 1)
+            yield from enumerate(map(self._split, lines), first_line)
             return
         reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True)
-        line = 1
+        line = first_line
         try:
             for cells in reader:
                 yield line, cells
-                line = reader.line_num + 1
+                line = reader.line_num + first_line
         except csv.Error as error:
             raise FileError(file, line, f"a quote is misplaced or never closed ({error})") from None
 

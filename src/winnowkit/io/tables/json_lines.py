@@ -1,28 +1,57 @@
 """JSON Lines: an object on each line."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from winnowkit._core import split_json
 from winnowkit.io.files import FileError
 from winnowkit.io.tables.block import CHARACTERS_PER_BLOCK, Block
 from winnowkit.io.tables.lines import Lines
 
+_CHARACTERS_PER_BLOCK = CHARACTERS_PER_BLOCK // 4
+# What comes before a value of a flat object, and the value.
+_MEMBER = re.compile(r'(\s*[{,]\s*"[^"\\]*"\s*:\s*)(?:"[^"\\]*"|[-+.\w]+)')
+
 
 def read_json_lines(lines: Lines, *, eager: bool = False) -> Iterator[Block]:
     """If `eager`, a block is no more than what has arrived."""
+    while block := _uniform_block(lines, eager) or _parsed_block(lines, eager):
+        yield block
+
+
+def _uniform_block(lines: Lines, eager: bool) -> Block | None:
+    """What `_parsed_block` would give, many times as fast, if lines differ only in their values."""
+    text, n_rows = lines.peek(_CHARACTERS_PER_BLOCK, _CHARACTERS_PER_BLOCK, wait=not eager)
+    first = text[: text.find("\n") + 1]
+    frame, position = [], 0
+    while member := _MEMBER.match(first, position):
+        frame.append(member[1].encode())
+        position = member.end()
+    if not frame or first[position:].strip() != "}":
+        return None
+    names = _parse(lines.file, lines.n_lines + 1, first)
+    columns = split_json(text.encode(), n_rows, [*frame, first[position:].encode()])
+    if columns is None or len(names) != len(columns):
+        return None
+    lines.skip(n_rows, len(text))
+    numbers = range(lines.n_lines - n_rows + 1, lines.n_lines + 1)
+    rows = dict.fromkeys(names, range(n_rows))
+    return Block(lines.file, numbers, dict(zip(names, columns, strict=True)), rows=dict(rows))
+
+
+def _parsed_block(lines: Lines, eager: bool) -> Block | None:
     records: dict[int, dict[str, Any]] = {}
-    n_characters = 0
-    for line, text in enumerate(lines, 1):
+    start = lines.n_characters
+    for text in lines:
         if not text.isspace():
-            records[line] = _parse(lines.file, line, text)
-        full = lines.n_characters - n_characters > CHARACTERS_PER_BLOCK // 4
-        if records and (full or (eager and not lines.waiting)):
-            yield _block(lines.file, records)
-            records, n_characters = {}, lines.n_characters
-    if records:
-        yield _block(lines.file, records)
+            records[lines.n_lines] = _parse(lines.file, lines.n_lines, text)
+        is_full = lines.n_characters - start > _CHARACTERS_PER_BLOCK
+        if records and (is_full or (eager and not lines.n_waiting)):
+            break
+    return _block(lines.file, records) if records else None
 
 
 def _parse(file: str, line: int, text: str) -> dict[str, Any]:

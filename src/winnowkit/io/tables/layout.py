@@ -1,6 +1,6 @@
 """Which column is the label and what the others hold: all that a model needs to read a table."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
@@ -13,7 +13,7 @@ from winnowkit.io.tables.block import Block
 from winnowkit.io.tables.header import Expected, folded
 from winnowkit.io.tables.kinds import Kind
 from winnowkit.io.tables.numbers import Numbers
-from winnowkit.io.tables.table import Table
+from winnowkit.io.tables.table import Rows, Table
 
 LABEL_NAMES = ("label", "target", "class", "y")
 _READERS: dict[Kind | None, Callable[[Block, str], list[Any]]] = {
@@ -122,8 +122,8 @@ class Layout:
 
     def read(
         self, block: Block, numbers: Numbers, *, labelled: bool, sort: bool
-    ) -> tuple[Table | Array, Array | None]:
-        """Examples, as a table or an array of dicts, and labels.
+    ) -> tuple[Rows | Array, Array | None]:
+        """Examples, by column or as an array of dicts, and labels.
 
         Columns are in the training file's order. To `sort` them makes the model independent of that
         order, but numbers alone keep it: their model can also be given arrays.
@@ -137,12 +137,11 @@ class Layout:
         label = self._label_of(block) if labelled else None
         values = self._values(block, numbers, names if label is None else [*names, label])
         y = None if label is None else self._labels(block, label, values.pop(label))
-        if block.rows is not None:
-            return _records(len(block.lines), values, block.rows), y
-        cells = np.empty((len(block.lines), len(names)), float if all_numeric else object)
-        for position, name in enumerate(names):
-            cells[:, position] = values[name]
-        return Table(names, cells), y
+        if block.rows is None:
+            return Table.of(values, len(block.lines)), y
+        if all(len(block.rows[name]) == len(block.lines) for name in values):
+            return Rows.of(values, len(block.lines)), y
+        return _records(len(block.lines), values, block.rows), y
 
     def _values(self, block: Block, numbers: Numbers, names: list[str]) -> dict[str, Any]:
         numeric = [name for name in names if self.columns[name] not in _READERS]
@@ -179,7 +178,7 @@ class Layout:
         return labels.astype(np.int64)
 
 
-def _records(n_rows: int, values: Mapping[str, Any], rows: Mapping[str, list[int]]) -> Array:
+def _records(n_rows: int, values: Mapping[str, Any], rows: Mapping[str, Sequence[int]]) -> Array:
     records: list[dict[str, Any]] = [{} for _ in range(n_rows)]
     for name, cells in values.items():
         plain = cells.tolist() if isinstance(cells, np.ndarray) else cells

@@ -1,7 +1,7 @@
 """The lines of a text file."""
 
 import codecs
-from collections import deque
+import re
 from collections.abc import Iterable, Iterator
 from io import IncrementalNewlineDecoder
 from itertools import chain
@@ -17,30 +17,51 @@ class Lines:
 
     def __init__(self, file: str, pieces: Iterable[bytes], encoding: str) -> None:
         self.file = file
-        self.waiting: deque[str] = deque()
-        self.n_characters = 0
-        """In the lines given out so far."""
+        self.n_lines = self.n_characters = 0
+        """In what has been given out so far."""
+        self.n_waiting = 0
+        """Lines that have arrived, and have not been given out."""
         self._runs = _runs_of_lines(file, pieces, encoding)
+        self._text, self._start = "", 0
 
     def __iter__(self) -> Iterator[str]:
-        while self.waiting or self._read():
-            line = self.waiting.popleft()
-            self.n_characters += len(line)
+        while self.n_waiting or self._read(1, MOST_CHARACTERS):
+            line = self._text[self._start : self._text.index("\n", self._start) + 1]
+            self.skip(1, len(line))
             yield line
 
-    def peek(self, count: int, *, wait: bool) -> list[str]:
-        """The next lines. Without `wait`, a pipe need only give one."""
-        while len(self.waiting) < (count if wait else 1) and self._read():
-            if sum(map(len, self.waiting)) > MOST_CHARACTERS:
-                break
-        return list(self.waiting)[:count]
+    def peek(self, most_lines: int, most_characters: int, *, wait: bool) -> tuple[str, int]:
+        """The next lines, up to the one that passes `most_characters`, and their number.
 
-    def _read(self) -> bool:
-        self.waiting.extend(run := next(self._runs, []))
-        return bool(run)
+        Without `wait`, a pipe need only give one.
+        """
+        self._read(most_lines if wait else 1, most_characters)
+        stop = self._text.find("\n", self._start + most_characters) + 1 or len(self._text)
+        if most_lines < self.n_waiting:
+            lines = re.compile(f"(?:.*\n){{0,{most_lines}}}+").match(self._text, self._start, stop)
+            stop = lines.end() if lines else stop
+        return self._text[self._start : stop], self._text.count("\n", self._start, stop)
+
+    def skip(self, n_lines: int, n_characters: int) -> None:
+        self.n_lines, self.n_waiting = self.n_lines + n_lines, self.n_waiting - n_lines
+        self.n_characters, self._start = (
+            self.n_characters + n_characters,
+            self._start + n_characters,
+        )
+
+    def _read(self, n_lines: int, n_characters: int) -> bool:
+        """Until more than either is waiting, or the file ends."""
+        runs, size = [], len(self._text) - self._start
+        while self.n_waiting < n_lines and size <= n_characters and (run := next(self._runs, None)):
+            runs.append(run[0])
+            size, self.n_waiting = size + len(run[0]), self.n_waiting + run[1]
+        if runs:
+            self._text, self._start = "".join([self._text[self._start :], *runs]), 0
+        return bool(runs)
 
 
-def _runs_of_lines(file: str, pieces: Iterable[bytes], encoding: str) -> Iterator[list[str]]:
+def _runs_of_lines(file: str, pieces: Iterable[bytes], encoding: str) -> Iterator[tuple[str, int]]:
+    """Whole lines as they arrive, and their number."""
     codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
     decoder = IncrementalNewlineDecoder(codecs.getincrementaldecoder(codec)(), translate=True)
     wrong_encoding = f"this is not {encoding} text: name the file's encoding with --encoding"
@@ -53,11 +74,12 @@ def _runs_of_lines(file: str, pieces: Iterable[bytes], encoding: str) -> Iterato
             raise FileError(file, line + before.count(b"\n"), wrong_encoding) from None
         if (null := text.find("\0")) >= 0:
             raise FileError(file, line + text.count("\n", 0, null), _NULL_CHARACTER)
-        lines = text.split("\n")
-        lines[0] = unfinished + lines[0]
-        if len(lines[0]) > MOST_CHARACTERS:
+        text = unfinished + text
+        if text and not piece and not text.endswith("\n"):
+            text += "\n"
+        if len(text) > MOST_CHARACTERS and "\n" not in text[: MOST_CHARACTERS + 1]:
             raise FileError(file, line, f"the line is longer than {MOST_CHARACTERS:,} characters")
-        unfinished = lines.pop() if piece or not lines[-1] else ""
-        line += len(lines)
-        if lines:
-            yield [f"{text}\n" for text in lines]
+        stop, count = text.rfind("\n") + 1, text.count("\n")
+        line, unfinished = line + count, text[stop:]
+        if count:
+            yield text[:stop], count

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from winnowkit._core import read_plain_numbers
+from winnowkit._core import has_decimal_marks, read_plain_numbers
 from winnowkit._types import Floats
 from winnowkit.io.tables.block import Block
 
@@ -61,7 +61,7 @@ class Numbers:
         doubt = None
         for name in names:
             cells = block.columns[name]
-            if not block.typed and not re.search("[.,]", "".join(cells)):
+            if not has_decimal_marks(cells):
                 continue
             for position, cell in enumerate(cells):
                 if isinstance(cell, str) and ("." in cell or "," in cell):

@@ -1,29 +1,87 @@
 """Examples with named columns, as a learner takes them."""
 
-from collections.abc import Iterator
-from typing import Any
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
+import numpy as np
+
+from winnowkit._core import Columns, Record
 from winnowkit._inputs import Frame
-from winnowkit._types import Array
+from winnowkit._types import Array, Floats
 
 
-class Table(Frame):
-    """A frame over one array: of floats if every column is numeric, and otherwise of objects."""
+@dataclass(eq=False)
+class Rows:
+    """Examples with the same fields, kept by column. A learner reads each as it would a dict."""
 
-    def __init__(self, names: list[str], cells: Array) -> None:
-        self.names, self.cells, self.shape = names, cells, cells.shape
+    names: list[str]
+    is_number: list[bool]
+    numbers: Floats
+    objects: Array
 
-    def __getitem__(self, rows: Array | slice) -> "Table":
-        return Table(self.names, self.cells[rows])
+    @classmethod
+    def of(cls, columns: Mapping[str, Floats | list[Any]], n_rows: int) -> Self:
+        is_number = [isinstance(cells, np.ndarray) for cells in columns.values()]
+        numbers = np.empty((n_rows, sum(is_number)))
+        objects = np.empty((n_rows, len(columns) - sum(is_number)), object)
+        targets = {True: iter(numbers.T), False: iter(objects.T)}
+        for kind, cells in zip(is_number, columns.values(), strict=True):
+            next(targets[kind])[:] = cells if kind else np.fromiter(cells, object, n_rows)
+        return cls(list(columns), is_number, numbers, objects)
+
+    def __getitem__(self, rows: Array | slice) -> Self:
+        return replace(self, numbers=self.numbers[rows], objects=self.objects[rows])
+
+    def __iter__(self) -> Iterator[Record]:
+        return iter(self.records(self.names))
+
+    def records(self, names: list[str]) -> Columns:
+        sources = {True: iter(self.numbers.T), False: iter(self.objects.T.tolist())}
+        columns = dict(zip(self.names, [next(sources[k]) for k in self.is_number], strict=True))
+        return Columns(names, [columns[name] for name in names], len(self.numbers))
+
+
+class Table(Rows, Frame):
+    """The same, but a learner reads it as a frame, and remembers its columns."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.numbers), len(self.names)
 
     def matrix(self, names: list[str]) -> Array | None:
-        return None if self.cells.dtype == object else self._columns(names)
-
-    def records(self, names: list[str]) -> Iterator[dict[str, Any]]:
-        return (dict(zip(names, row, strict=True)) for row in self._columns(names).tolist())
-
-    def _columns(self, names: list[str]) -> Array:
+        if not all(self.is_number):
+            return None
         if names == self.names:
-            return self.cells
+            return self.numbers
         positions = {name: position for position, name in enumerate(self.names)}
-        return self.cells[:, [positions[name] for name in names]]
+        return self.numbers[:, [positions[name] for name in names]]
+
+    def as_rows(self) -> Rows:
+        return Rows(**vars(self))
+
+
+def as_dicts(X: Rows | Array) -> Array:
+    """The other form that examples take, where their fields differ: an array of dicts."""
+    return np.array([*map(Record.as_dict, X)], object) if isinstance(X, Rows) else X
+
+
+def concatenate(parts: Sequence[Any]) -> Rows | Array:
+    first = parts[0]
+    if not isinstance(first, Rows) or not all(_is_alike(first, part) for part in parts):
+        return np.concatenate([as_dicts(part) for part in parts])
+    numbers = np.concatenate([part.numbers for part in parts])
+    return replace(first, numbers=numbers, objects=np.concatenate([p.objects for p in parts]))
+
+
+def _is_alike(rows: Rows, other: Any) -> bool:
+    if type(other) is not type(rows):
+        return False
+    return other.names == rows.names and other.is_number == rows.is_number
+
+
+def estimate_bytes(X: Rows | Array) -> int:
+    if isinstance(X, Rows):
+        return X.numbers.nbytes + sum(map(sys.getsizeof, X.objects.flat)) + 32 * X.objects.size
+    return sum(sys.getsizeof(cell) + 32 for x in X for cell in x.values())
