@@ -15,8 +15,8 @@ from winnowkit._core.state cimport read_array, read_number, require
 
 cnp.import_array()
 
-MEMORY = 3000  # examples
-cdef double SMALLEST_FADING = 1.0 / MEMORY
+CALIBRATION_MEMORY = 3000  # examples
+cdef double SMALLEST_FADING = 1.0 / CALIBRATION_MEMORY
 cdef double LARGEST_SCORE = 1e100
 cdef double OFFSET_PRIOR = 1  # curvature that no example gave, so that a rare class moves calmly
 cdef double LARGEST_MOVE = 0.25  # of an offset, and as a fraction of the slope

@@ -8,12 +8,13 @@ c_i . f(x_i), which the paper writes as sigma_i mu_i.
 import numpy as np
 
 cimport cython
-from libc.math cimport M_SQRT1_2, copysign, fabs, log, pow, sqrt
+from libc.math cimport M_SQRT1_2, fabs, log, pow, sqrt
 from libc.string cimport memcpy
 
 from winnowkit._core.input.row cimport Row
 from winnowkit._core.kernel.budget cimport NO_SLOT, BudgetBuffer
-from winnowkit._core.kernel.rule cimport Contest, KernelRule, find_rival
+from winnowkit._core.kernel.budgeted cimport BudgetedRule, Contest, contest_of, take_sides
+from winnowkit._core.kernel.rule cimport KernelRule
 from winnowkit._core.kernel.support cimport KernelWorkspace
 from winnowkit._core.kernel.vectors cimport VectorSet
 from winnowkit._core.linear.table cimport WeightTable
@@ -51,7 +52,7 @@ cpdef double self_tuned_factor(double sigma, double agreement, double allowance)
 
 
 @cython.final
-cdef class ForgetronRule(KernelRule):
+cdef class ForgetronRule(BudgetedRule):
     cdef Variant variant
     cdef Py_ssize_t n_mistakes  # M
     cdef double total_damage  # Q
@@ -63,41 +64,25 @@ cdef class ForgetronRule(KernelRule):
         self.variant, self.scatters_changes = VARIANTS[variant], variant == "greedy"
         self.agreements, self.next_agreements = Buffer(), Buffer()
 
-    cdef int learn(
-        self, const double* scores, const double* targets, KernelWorkspace space
-    ) except -1 nogil:
-        return self._learn(<BudgetBuffer>self.scorer, scores, targets, space)
-
-    cdef int _learn(
+    cdef int step(
         self, BudgetBuffer buffer, const double* scores, const double* targets,
         KernelWorkspace space,
     ) except -1 nogil:
         """On a mistake: insert the example, shrink everything, and remove one if over budget."""
-        cdef Contest contest = Contest(0, -1)
-        cdef double y = copysign(1, targets[0]), margin = y * scores[0]
-        if buffer.n_units > 1:
-            contest = find_rival(scores, targets, buffer.n_units)
-            y, margin = M_SQRT1_2, M_SQRT1_2 * (scores[contest.truth] - scores[contest.rival])
-        if margin > 0:
+        cdef Contest contest = contest_of(scores, targets, buffer.n_units)
+        if contest.margin > 0:
             return False
-
         cdef double sigma = min(fabs(targets[contest.truth]), 1.0)
+        cdef double y = 1 if contest.rival < 0 else M_SQRT1_2
+        cdef double agreement = sigma * (y * contest.margin)
         cdef double with_itself = self.check_step(sigma, space)
         cdef Py_ssize_t slot = self.insert(space)
-        buffer.table.add_at(slot, contest.truth, sigma * y)
-        if contest.rival >= 0:
-            buffer.table.add_at(slot, contest.rival, -sigma * y)
-        cdef Victim victim
-        cdef bint chosen = False
-        try:
-            chosen = self._choose_victim(buffer, slot, sigma * margin, with_itself, space, &victim)
-        finally:
-            if not chosen:  # a callable kernel has raised
-                buffer.remove(slot)
-
+        take_sides(buffer.table, slot, contest, sigma * y)
+        cdef Victim victim = Victim(NO_SLOT, 0, 0, NULL)
+        self._choose_victim(buffer, slot, agreement, with_itself, space, &victim)
         self.n_mistakes += 1
         if self.variant == BASIC:
-            self.squared_norm += 2 * sigma * margin + sigma * sigma * with_itself
+            self.squared_norm += 2 * agreement + sigma * sigma * with_itself
         self._shrink_and_remove(buffer, victim, self._shrink_factor(buffer, victim))
         return True
 
@@ -105,20 +90,26 @@ cdef class ForgetronRule(KernelRule):
         self, BudgetBuffer buffer, Py_ssize_t newcomer, double old_agreement, double with_itself,
         KernelWorkspace space, Victim* victim,
     ) except -1 nogil:
-        victim[0] = Victim(NO_SLOT, 0, 0, NULL)
+        """If a callable kernel raises, the newcomer is taken out again."""
         cdef double* agreements = NULL
         cdef Py_ssize_t n_slots = buffer.vectors.n_slots
-        if self.variant == GREEDY:
-            agreements = self.next_agreements.doubles(n_slots)
-            memcpy(agreements, self.agreements.doubles(n_slots), n_slots * sizeof(double))
-            agreements[newcomer], space.current_values()[newcomer] = old_agreement, with_itself
-            _add_influence(buffer.table, newcomer, space.current_values(), 1, agreements)
-        if buffer.is_over_budget():
-            victim.slot = _least_damaging(buffer, agreements) if agreements else buffer.oldest
-            victim.sigma = _sigma(buffer.table, victim.slot)
-            victim.kernel_values = self.evaluate_slot(victim.slot, space)
-            victim.agreement = _agreement(buffer, victim.slot, victim.kernel_values, space)
-        return True
+        cdef bint is_chosen = False
+        try:
+            if self.variant == GREEDY:
+                agreements = self.next_agreements.doubles(n_slots)
+                memcpy(agreements, self.agreements.doubles(n_slots), n_slots * sizeof(double))
+                agreements[newcomer], space.current_values()[newcomer] = old_agreement, with_itself
+                _add_influence(buffer.table, newcomer, space.current_values(), 1, agreements)
+            if buffer.is_over_budget():
+                victim.slot = _least_damaging(buffer, agreements) if agreements else buffer.oldest
+                victim.sigma = _sigma(buffer.table, victim.slot)
+                victim.kernel_values = self.evaluate_slot(victim.slot, space)
+                victim.agreement = _agreement(buffer, victim.slot, victim.kernel_values, space)
+            is_chosen = True
+        finally:
+            if not is_chosen:
+                buffer.remove(newcomer)
+        return 0
 
     cdef double _shrink_factor(self, BudgetBuffer buffer, Victim victim) noexcept nogil:
         cdef double size = buffer.budget + 1.0, largest_norm

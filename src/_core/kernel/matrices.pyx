@@ -45,11 +45,16 @@ cdef dict export_vectors(VectorSet vectors, slots):
     cdef cnp.ndarray values = np.zeros(shape, dtype_of(&vectors.kernel))
     cdef cnp.ndarray indices = np.zeros(0 if dense else start[n_rows], np.int32)
     cdef Vector vector
+    cdef Row row
     with nogil:
         for i in range(n_rows):
             if slot[i] < 0:
                 continue
-            vectors.pack_slot(slot[i], queries, storage)
+            vectors.get(slot[i], &row, storage)
+            if dense and row.indices == NULL:
+                vectors.kernel.loops.narrow(row.values, row.size, cnp.PyArray_GETPTR2(values, i, 0))
+                continue
+            vectors.pack(&row, -1, queries)
             vector = queries.vector(0)
             if dense:
                 vectors.kernel.loops.scatter(&vector, cnp.PyArray_GETPTR2(values, i, 0), 1)

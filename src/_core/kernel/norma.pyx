@@ -11,6 +11,7 @@ from libc.math cimport copysign, exp, fabs, sqrt
 
 from winnowkit._core.input.row cimport Row
 from winnowkit._core.kernel.budget cimport BudgetBuffer
+from winnowkit._core.kernel.budgeted cimport BudgetedRule
 from winnowkit._core.kernel.rule cimport KernelRule
 from winnowkit._core.kernel.support cimport KernelWorkspace
 from winnowkit._core.kernel.vectors cimport VectorSet
@@ -34,7 +35,7 @@ cdef struct Round:
     const double* target
 
 
-cdef class NormaRule(KernelRule):
+cdef class NormaRule(BudgetedRule):
     """A subclass gives one unit's `move`."""
 
     cdef double learning_rate, regularization, initial_level
@@ -69,12 +70,7 @@ cdef class NormaRule(KernelRule):
     cdef Move move(self, Round now) noexcept nogil:
         return Move(0, now.level)
 
-    cdef int learn(
-        self, const double* scores, const double* targets, KernelWorkspace space
-    ) except -1 nogil:
-        return self._learn(<BudgetBuffer>self.scorer, scores, targets, space)
-
-    cdef int _learn(
+    cdef int step(
         self, BudgetBuffer buffer, const double* scores, const double* targets,
         KernelWorkspace space,
     ) except -1 nogil:
@@ -157,11 +153,12 @@ cdef class NormaNoveltyRule(NormaRule):
         (<BudgetBuffer>self.scorer).table.initial_intercept = -self.initial_level
         return NormaRule.start(self, n_columns, single_precision)
 
-    cdef int learn(
-        self, const double* scores, const double* targets, KernelWorkspace space
+    cdef int step(
+        self, BudgetBuffer buffer, const double* scores, const double* targets,
+        KernelWorkspace space,
     ) except -1 nogil:
-        cdef bint changed = NormaRule.learn(self, scores, targets, space)
-        (<BudgetBuffer>self.scorer).table.weights[CONSTANT] = -(<double*>self.levels.data)[0]
+        cdef bint changed = NormaRule.step(self, buffer, scores, targets, space)
+        buffer.table.weights[CONSTANT] = -(<double*>self.levels.data)[0]
         return changed
 
 

@@ -6,13 +6,14 @@ A half-life discounts both sums alike.
 """
 
 cimport cython
-from libc.math cimport copysign, fabs, isfinite, sqrt
+from libc.math cimport fabs, isfinite, sqrt
 
 from winnowkit._core.input.row cimport Row
 from winnowkit._core.kernel.blend cimport Blend
 from winnowkit._core.kernel.budget cimport NO_SLOT, BudgetBuffer
+from winnowkit._core.kernel.budgeted cimport BudgetedRule, Contest, contest_of, take_sides
 from winnowkit._core.kernel.merging cimport Merge, cheapest_merge, merge_coefficients, overlap
-from winnowkit._core.kernel.rule cimport Contest, KernelRule, find_rival
+from winnowkit._core.kernel.rule cimport KernelRule
 from winnowkit._core.kernel.support cimport KernelWorkspace
 from winnowkit._core.kernel.vectors cimport VectorSet
 from winnowkit._core.linear.layer cimport Layer, score_with_latest
@@ -34,7 +35,7 @@ cdef struct Clock:
 
 
 @cython.final
-cdef class PegasosRule(KernelRule):
+cdef class PegasosRule(BudgetedRule):
     cdef double regularization  # 0 for the default schedule
     cdef double discount
     cdef Clock clock
@@ -55,43 +56,36 @@ cdef class PegasosRule(KernelRule):
         self.discount = 1 if halflife is None else 0.5 ** (1.0 / halflife)
         self.blend, self.latest_scores, self.sizes = Blend(), Buffer(), Buffer()
 
-    cdef int learn(
-        self, const double* scores, const double* targets, KernelWorkspace space
-    ) except -1 nogil:
-        return self._learn(<BudgetBuffer>self.scorer, targets, space)
-
-    cdef int _learn(
-        self, BudgetBuffer buffer, const double* targets, KernelWorkspace space
+    cdef int step(
+        self, BudgetBuffer buffer, const double* scores, const double* targets,
+        KernelWorkspace space,
     ) except -1 nogil:
         """Fade f. If the margin is then below 1, add the example with y / L_t."""
         cdef Clock clock = self._next_clock()
         cdef double rate = 1 / clock.total_regularization
         cdef double fade = min(self.discount * self.clock.total_regularization * rate, 1.0)
-        cdef const double* f = self.latest
-        cdef Contest contest = Contest(0, -1)
-        cdef double margin = copysign(1, targets[0]) * f[0]
-        if buffer.n_units > 1:
-            contest = find_rival(f, targets, buffer.n_units)
-            margin = f[contest.truth] - f[contest.rival]
-        cdef double step = rate * targets[contest.truth]
-        cdef Py_ssize_t slot = NO_SLOT
-        if fade * margin < 1:
-            self.check_step(HEADROOM * step, space)
-            self.sizes.doubles(buffer.vectors.n_slots + 1)
-            slot = self.insert(space)
-
+        cdef Contest contest = contest_of(self.latest, targets, buffer.n_units)
+        cdef double size = rate * fabs(targets[contest.truth])
+        cdef bint is_due = fade * contest.margin < 1
+        cdef Py_ssize_t slot = self._admit_vector(buffer, size, space) if is_due else NO_SLOT
         self.clock = clock
         buffer.table.shrink(fade)
         self.has_sizes &= buffer.table.scale != 1  # or the cells may have been rescaled
-        if slot != NO_SLOT:
-            buffer.table.add_at(slot, contest.truth, step)
-            if contest.rival >= 0:
-                buffer.table.add_at(slot, contest.rival, -step)
+        if is_due:
+            take_sides(buffer.table, slot, contest, size)
             self._measure(buffer.table, slot)
-            if buffer.is_over_budget():
-                self._merge(buffer, slot, space)
+        if buffer.is_over_budget():
+            self._merge(buffer, slot, space)
         buffer.table.end_round(1 + RECENCY / clock.age)
-        return slot != NO_SLOT
+        return is_due
+
+    cdef Py_ssize_t _admit_vector(
+        self, BudgetBuffer buffer, double size, KernelWorkspace space
+    ) except -1 nogil:
+        """All of an update that can fail."""
+        self.check_step(HEADROOM * size, space)
+        self.sizes.doubles(buffer.vectors.n_slots + 1)
+        return self.insert(space)
 
     cdef inline Clock _next_clock(self) noexcept nogil:
         cdef double age = self.discount * self.clock.age + 1

@@ -23,12 +23,3 @@ cdef class KernelRule(Rule):
     cdef Py_ssize_t insert(self, KernelWorkspace space) except -1 nogil
     cdef int mark_stale(self, Py_ssize_t slot, KernelWorkspace space) except -1 nogil
     cdef double* evaluate_slot(self, Py_ssize_t slot, KernelWorkspace space) except NULL nogil
-
-
-cdef struct Contest:  # between an example's class and the best of the others
-    Py_ssize_t truth, rival
-
-
-cdef Contest find_rival(
-    const double* scores, const double* targets, Py_ssize_t n_units
-) noexcept nogil

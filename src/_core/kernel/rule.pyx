@@ -232,16 +232,3 @@ cdef int _evaluate(
             space.queries, Block(space.query, 1, first, count, space.current_values() + first, 0)
         )
     return 0
-
-
-cdef Contest find_rival(
-    const double* scores, const double* targets, Py_ssize_t n_units
-) noexcept nogil:
-    cdef Contest contest = Contest(0, -1)
-    cdef Py_ssize_t unit
-    for unit in range(n_units):
-        if targets[unit] > 0:
-            contest.truth = unit
-        elif contest.rival < 0 or scores[unit] > scores[contest.rival]:
-            contest.rival = unit
-    return contest

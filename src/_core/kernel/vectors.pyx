@@ -22,6 +22,10 @@ cdef enum:
     FEWEST_SLOTS_FOR_BLOCKS = 192
 
 
+cpdef bint is_wide_and_sparse(double n_vectors, double width, double n_values) noexcept:
+    return width > ALWAYS_DENSE_WIDTH and n_vectors * width > CELLS_PER_SPARSE_VALUE * n_values
+
+
 @cython.final
 cdef class VectorSet:
     """If `normalized`, the kernel is K(x, z) / sqrt(K(x, x) K(z, z)), and 0 where that is 0 / 0."""
@@ -98,10 +102,7 @@ cdef class VectorSet:
         """The present store, or a new one if these vectors suit the other kind."""
         if self.kernel.formula == CALLABLE or self.kernel.formula == PRECOMPUTED:
             return self.store
-        dense = width <= ALWAYS_DENSE_WIDTH or (
-            n_slots and <double>n_slots * width <= <double>CELLS_PER_SPARSE_VALUE * n_values
-        )
-        kind = PanelStore if dense else InvertedStore
+        kind = InvertedStore if is_wide_and_sparse(max(n_slots, 1), width, n_values) else PanelStore
         return self.store if type(self.store) is kind else kind()
 
     cdef int _grow(self, Py_ssize_t n_slots, Py_ssize_t width, Py_ssize_t n_values) except -1:

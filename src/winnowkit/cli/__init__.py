@@ -5,6 +5,7 @@ sets its ``run`` default to a function from the parsed arguments to an exit stat
 """
 
 import argparse
+import gc
 import os
 import sys
 import warnings
@@ -26,6 +27,8 @@ _PIPE_CLOSED = 141
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line on ``argv`` (by default the process's) and return the exit status."""
+    if argv is None:
+        gc.freeze()  # or the modules would be searched for garbage, over and over and at exit
     arguments = _build_parser().parse_args(argv)
     try:
         with warnings.catch_warnings():

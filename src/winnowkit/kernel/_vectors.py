@@ -2,17 +2,12 @@
 
 import numpy as np
 
+from winnowkit import _core
 from winnowkit._types import Array, State
-
-MOST_CELLS_PER_VALUE = 32
-ALWAYS_DENSE_WIDTH = 256
 
 
 def is_wide_and_sparse(saved: State, width: int) -> bool:
-    n_cells = len(saved["vector_origins"]) * width
-    return bool(
-        width > ALWAYS_DENSE_WIDTH and n_cells > MOST_CELLS_PER_VALUE * saved["vectors"].size
-    )
+    return _core.is_wide_and_sparse(len(saved["vector_origins"]), width, saved["vectors"].size)
 
 
 def as_matrix(saved: State, width: int) -> Array:

@@ -1,0 +1,16 @@
+"""The base of the rules whose scorer is a budget buffer."""
+
+
+cdef class BudgetedRule(KernelRule):
+    cdef int learn(
+        self, const double* scores, const double* targets, KernelWorkspace space
+    ) except -1 nogil:
+        return self.step(<BudgetBuffer>self.scorer, scores, targets, space)
+
+    cdef int step(
+        self, BudgetBuffer buffer, const double* scores, const double* targets,
+        KernelWorkspace space,
+    ) except -1 nogil:
+        """`learn`, given the buffer. Without the GIL, only an argument can hold it by its type."""
+        with gil:
+            raise NotImplementedError
