@@ -54,7 +54,7 @@ class _Models:
         vectors, coefficients = self.fitted(name).support_vectors_, self.fitted(name).dual_coef_
         if sparse.issparse(self.inputs.numbers):
             return 0
-        for_coefficients = least_seconds(0, n_rows * coefficients.size)
+        for_coefficients = least_seconds(0, n_rows * np.count_nonzero(coefficients))
         for_vectors = least_seconds(size_in_bytes(vectors), n_rows * vectors.size, vectors.dtype)
         return for_vectors + for_coefficients
 

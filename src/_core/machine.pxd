@@ -1,4 +1,4 @@
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint64_t
 
 
 cdef extern from "machine.h" nogil:
@@ -12,6 +12,11 @@ cdef extern from "machine.h" nogil:
     void atomic_clear(int64_t* word)
     int64_t atomic_read(int64_t* word)
     int64_t atomic_add(int64_t* word, int64_t amount)  # returns the value before
+
+
+cdef extern from "bits.h" nogil:
+    int leading_zeros(uint64_t word)
+    int trailing_zeros(uint64_t word)
 
 
 cdef inline double choose(bint condition, double if_true, double if_false) noexcept nogil:

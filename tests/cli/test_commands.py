@@ -222,12 +222,21 @@ def test_nothing_is_guessed_for_a_python_model_that_hashes(shell, form):
 
 
 def test_a_python_model_that_hashes_gets_keys_that_come_late(shell, monkeypatch):
-    monkeypatch.setattr("winnowkit.io.tables.json_lines.CHARACTERS_PER_BLOCK", 1)
+    monkeypatch.setattr("winnowkit.io.tables.json_lines._CHARACTERS_PER_BLOCK", 1)
     records = [{"a": 1}, {"b": "7"}, {"b": 7}]
     model = AveragedPerceptron(features=Features(hash_bits=12)).fit(records, ["p", "q", "p"])
     model.save("m")
     output = shell("predict --model m --scores", as_json_lines(records))
     assert printed_scores(output) == pytest.approx(model.decision_function(records))
+
+
+def test_a_python_model_that_hashes_keeps_the_keys_that_resuming_did_not_show(shell):
+    records = [{"a": 1}, {"b": "7"}, {"c": 7}]
+    AveragedPerceptron(features=Features(hash_bits=12)).fit(records, ["p", "q", "p"]).save("m")
+    shell.write("more.jsonl", as_json_lines([{"a": 2, "label": "p"}, {"a": -1, "label": "q"}]))
+    shell("train more.jsonl --model m --resume")
+    output = shell("predict --model m --scores", as_json_lines(records))
+    assert printed_scores(output) == pytest.approx(winnowkit.load("m").decision_function(records))
 
 
 @pytest.mark.parametrize("hash_bits", [None, 12])

@@ -317,3 +317,9 @@ def test_ctrl_c_while_the_scaling_changes_leaves_the_change_made(monkeypatch):
         model.learn_one(X[-1], y[-1])
     restored = pickle.loads(pickle.dumps(model))
     assert np.array_equal(restored.decision_function(X), whole.decision_function(X))
+
+
+def test_a_bare_string_is_told_which_field_it_belongs_in():
+    model = AveragedPerceptron(features=Features(text=["note"]))
+    with pytest.raises(ValueError, match=r"pass a dict, such as \{'note': text\}"):
+        model.learn_one("Win a prize", "spam")

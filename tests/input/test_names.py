@@ -171,3 +171,23 @@ def test_a_model_of_dicts_has_no_columns(form):
         model.predict(form(X))
     with refused(model):
         model.learn_one(form(X)[0], 0)
+
+
+@pytest.mark.parametrize("form", [list, tuple, lambda names: dict.fromkeys(names, 1)])
+def test_a_vocabulary_too_large_for_the_cache_finds_the_same_names(form):
+    names = [f"word{n}" for n in range(20_000)]
+    model = Perceptron(fit_intercept=False, classes=[0, 1])
+    model.learn_one(form(names[::2]), 1)
+    model.learn_one(form(names[1::2]), 0)
+    copies = [f"word{n}" for n in (0, 2, 4, 19_999, 20_000)]
+    assert model.decision_one(form(copies)) == 2
+
+
+def test_a_whole_number_too_large_for_a_machine_word_is_still_a_value():
+    model = Perceptron(fit_intercept=False, classes=[0, 1])
+    model.learn_one({"a": True}, 1)
+    assert [model.decision_one({"a": n}) for n in (-1, 2**70, -(2**70))] == [
+        -1,
+        2.0**70,
+        -(2.0**70),
+    ]

@@ -1,13 +1,16 @@
 """Blocks, threads, pickles and a change of store alter no bit of a large kernel model."""
 
+from functools import partial
+
 import numpy as np
 import pytest
-from numpy.testing import assert_equal
+from numpy.testing import assert_allclose, assert_equal
 from scipy import sparse
 
 from tests.kernel.learners import BUDGETED, KERNELS, ONLINE, classifier, detector, noisy, reloaded
 from tests.linear.learners import each
 from tests.support import as_dicts, assert_same, problem, score_one, scores, stream
+from winnowkit import BudgetSVC, Forgetron, KernelPerceptron
 
 pytestmark = pytest.mark.numeric
 
@@ -98,3 +101,15 @@ def test_the_two_stores_give_the_same_bits(kernel, dtype, offset):
     narrow, model = (classifier(kernel=kernel, gamma=0.1).partial_fit(A, y) for A in (X, wide))
     assert_equal(scores(model, wide), scores(narrow, X))
     assert_equal(model.support_vectors_.toarray()[:, :21], narrow.support_vectors_)
+
+
+@pytest.mark.parametrize("n_classes", [61, 530])
+@each([partial(KernelPerceptron), partial(Forgetron, budget=90), partial(BudgetSVC, budget=90)])
+def test_many_classes_skip_the_coefficients_that_are_zero(make, n_classes):
+    rng = np.random.default_rng(0)
+    y = rng.integers(n_classes, size=900)
+    X = rng.normal(size=(n_classes, 6))[y] + rng.normal(size=(900, 6)) / 10
+    model = assert_one_answer(partial(make, gamma=0.5), X, y, [50, 603, 604])
+    distances = ((X[:, None] - model.support_vectors_) ** 2).sum(axis=2)
+    recomputed = np.exp(-0.5 * distances) @ model.dual_coef_.T + model.intercept_
+    assert_allclose(model.decision_function(X), recomputed, atol=1e-9)

@@ -90,3 +90,8 @@ def test_loss_is_the_perceptron_criterion(n_classes):
     margins = signs * (X @ model.coef_.T + model.intercept_)
     assert model.loss(X, y) == pytest.approx(-margins[margins < 0].sum())
     assert model.loss(X, y) > 0
+
+
+def test_a_parameter_may_be_a_numpy_number():
+    model = Perceptron(learning_rate=np.float32(0.5), shuffle=False).fit([[2.0], [-2.0]], [1, 0])
+    assert model.coef_.tolist() == [[1.0]]

@@ -13,7 +13,8 @@ from libc.math cimport isfinite
 from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memchr, memcmp, memcpy
 
-from winnowkit._core.input.decimals cimport is_digit, read_decimal, trailing_zeros
+from winnowkit._core.input.decimals cimport is_digit, read_decimal
+from winnowkit._core.machine cimport trailing_zeros
 from winnowkit._core.memory cimport Buffer
 
 

@@ -1,10 +1,7 @@
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
-
-cdef extern from "input/bits.h" nogil:
-    int leading_zeros(uint64_t word)
-    int trailing_zeros(uint64_t word)
+from winnowkit._core.machine cimport trailing_zeros
 
 
 cdef enum:

@@ -6,6 +6,8 @@ Short numbers take one division. Up to 19 digits take one 64-bit multiplication,
 
 from libc.string cimport memcpy
 
+from winnowkit._core.machine cimport leading_zeros
+
 
 cdef enum:
     MOST_POWER = 100  # far from subnormal and infinite results

@@ -18,6 +18,7 @@ from winnowkit._core.errors import InputTypeError
 
 cnp.import_array()
 
+
 @cython.final
 cdef class Reader:
     def __cinit__(self, Draft draft):

@@ -8,7 +8,6 @@ Shrinking all coefficients is the weight table's `shrink`.
 import numpy as np
 
 cimport cython
-from libc.string cimport memset
 
 from winnowkit._core.kernel.queries cimport Queries
 from winnowkit._core.kernel.vectors cimport VectorSet
@@ -56,9 +55,7 @@ cdef class BudgetBuffer(SupportSet):
             self.newest = link.older
         else:
             links[link.newer].older = link.older
-        memset(self.table.weights + slot * self.table.stride, 0, self.n_units * sizeof(double))
-        if self.table.lags != NULL:
-            memset(self.table.lags + slot * self.table.stride, 0, self.n_units * sizeof(double))
+        self.table.clear(slot)
         self.free_slot = slot
         self.count -= 1
 

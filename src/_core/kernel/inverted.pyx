@@ -11,6 +11,7 @@ from winnowkit._core.input.storage cimport RowStorage
 from winnowkit._core.kernel.function cimport Kernel, finish, term_for, to_doubles
 from winnowkit._core.kernel.queries cimport Queries
 from winnowkit._core.kernel.store cimport Block
+from winnowkit._core.machine cimport prefetch
 from winnowkit._core.memory cimport PyMem_RawFree, allocate
 from winnowkit._core.simd.loops cimport Term
 
@@ -138,6 +139,10 @@ cdef class InvertedStore(Store):
             x, term = queries.vector(q), term_for(kernel, queries.at(q).squared_norm)
             if term == Term.PRODUCT:
                 memset(sums, 0, self.capacity * itemsize)
+                for j in range(x.size):  # each list is two cache misses away
+                    prefetch(_at(self.columns, x.indices[j]))
+                for j in range(x.size):
+                    prefetch(_at(self.columns, x.indices[j]).vector.values)
                 for j in range(x.size):
                     kernel.loops.add_products(
                         &_at(self.columns, x.indices[j]).vector, _value(&x, j, itemsize), sums

@@ -85,6 +85,7 @@ cdef void merge_coefficients(WeightTable table, const Merge* merge) noexcept nog
     """Give the larger vector a_z. A projection is linear, so the average's lags follow suit."""
     _project(table, table.weights, merge)
     _project(table, table.lags, merge)
+    table.survey(merge.large, merge.large + 1)
 
 
 cdef inline void _project(WeightTable table, double* plane, const Merge* merge) noexcept nogil:

@@ -27,7 +27,7 @@ cdef class KernelWorkspace(Workspace):
 
 cdef class SupportSet(Scorer):
     def __init__(self, VectorSet vectors, bint averaged=False):
-        self.vectors, self.table = vectors, WeightTable(averaged)
+        self.vectors, self.table = vectors, WeightTable(averaged, is_sparse=True)
 
     @property
     def gamma(self):

@@ -2,7 +2,7 @@ from winnowkit._core.input.batch cimport Batch
 from winnowkit._core.input.row cimport RawRow, Row
 from winnowkit._core.scorer cimport Workspace
 from winnowkit._core.simd.dispatch cimport row_loops, tile_loops64
-from winnowkit._core.simd.loops cimport Dots, Sums, Term, Weights
+from winnowkit._core.simd.loops cimport Bands, Dots, Sums, Term, Weights
 
 
 cdef enum:
@@ -11,6 +11,7 @@ cdef enum:
 
 cdef struct Layer:  # all that scoring needs of a weight table
     Weights cells  # at [feature * stride + unit]
+    Bands bands
     Py_ssize_t stride, n_units, score_stride
     double scale  # multiplies every weight but the intercepts
     bint binarizes
@@ -80,7 +81,7 @@ cdef inline void score_prepared(
     if layer.stride > 1:
         job = products_of(layer, first, scores)
         job.n_queries, job.query_stride = n_rows, row_stride
-        tile_loops64.scores(&job, layer.scale, NULL)
+        tile_loops64.scores(&job, layer.bands, layer.scale, NULL)
         return
     for i in range(n_rows):
         raw.values = first.values + i * row_stride
@@ -99,7 +100,7 @@ cdef inline const double* score_with_latest(
         return scores
     if layer.stride > 1:
         job = products_of(layer, row, scores)
-        tile_loops64.scores(&job, layer.scale, room)
+        tile_loops64.scores(&job, layer.bands, layer.scale, room)
     else:
         dots = measure_one_unit(layer, &raw, False)
         scores[0], room[0] = dots.served, dots.latest

@@ -70,7 +70,7 @@ cdef int _score_tiles(
             row.size, row.indices = row_loops.used_columns(&row, n_rows, scratch, columns), columns
         job = products_of(layer, &row, scores)
         job.n_queries, job.query_stride, job.features_index_queries = n_rows, width, prunes
-        tile_loops64.scores(&job, layer.scale, NULL)
+        tile_loops64.scores(&job, layer.bands, layer.scale, NULL)
         prunes &= row.size < width - width // 8
         start += n_rows
         scores += n_rows * layer.score_stride

@@ -3,8 +3,9 @@ cimport numpy as cnp
 
 from winnowkit._core.input.row cimport Row
 from winnowkit._core.linear.layer cimport Layer
+from winnowkit._core.linear.occupancy cimport Occupancy
 from winnowkit._core.scorer cimport Scorer, Workspace
-from winnowkit._core.simd.loops cimport Weights
+from winnowkit._core.simd.loops cimport Bands, Weights
 
 
 @cython.final
@@ -16,6 +17,8 @@ cdef class WeightTable(Scorer):
     cdef double* weights
     cdef double* lags  # NULL unless averaged
     cdef double* exponents  # NULL unless balanced
+    cdef bint is_sparse  # most features have weights for only a few units
+    cdef Occupancy occupancy  # None unless sparse, and with many units
     cdef double scale  # multiplies every weight but the intercepts
     cdef double age_weight, total_age_weight  # g(T) and G(T)
 
@@ -29,6 +32,8 @@ cdef class WeightTable(Scorer):
     cdef tuple contributions(self, const Row* row, Py_ssize_t unit, bint latest)
     cdef void add(self, const Row* row, Py_ssize_t unit, double step) noexcept nogil
     cdef void add_at(self, int feature, Py_ssize_t unit, double step) noexcept nogil
+    cdef void clear(self, Py_ssize_t feature) noexcept nogil
+    cdef void survey(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil
     cdef void shrink(self, double factor) noexcept nogil
     cdef void end_round(self, double growth) noexcept nogil
 
@@ -46,7 +51,10 @@ cdef class WeightTable(Scorer):
         cdef Weights cells = Weights(self.weights, NULL, 0)
         if self.lags != NULL and not latest and self.total_age_weight:
             cells = Weights(self.weights, self.lags, 1 / self.total_age_weight)
+        cdef Bands bands = Bands(NULL, 0)
+        if self.occupancy is not None:
+            bands = self.occupancy.bands(self.n_features)
         return Layer(
-            cells, self.stride, self.n_units, self.score_stride(), self.scale, self.binarizes,
-            self.binarize_level,
+            cells, bands, self.stride, self.n_units, self.score_stride(), self.scale,
+            self.binarizes, self.binarize_level,
         )

@@ -14,6 +14,7 @@ import numpy as np
 cimport cython
 cimport numpy as cnp
 from libc.math cimport fabs
+from libc.string cimport memset
 
 from winnowkit._core.input.batch cimport Batch
 from winnowkit._core.input.row cimport feature_at
@@ -27,6 +28,7 @@ cnp.import_array()
 
 cdef enum:
     MARGIN = 8  # features before the first and after the last; keeps feature 0 aligned
+    FEWEST_UNITS_TO_SKIP = 48
     CYCLES_PER_STEP = 1 << 18
 
 cdef double RESCALE_AT = 2.0**200
@@ -43,11 +45,14 @@ cdef class WeightTable(Scorer):
     def __cinit__(self):
         self.explains_by_feature = True
 
-    def __init__(self, bint averaged, bint balanced=False, double initial_weight=0, binarize=None):
+    def __init__(
+        self, bint averaged, bint balanced=False, double initial_weight=0, binarize=None,
+        bint is_sparse=False,
+    ):
         self.plane_names = ("weights",) + ("lags",) * averaged + ("exponents",) * balanced
         self.initial_weight, self.scale, self.age_weight = initial_weight, 1, 1
         self.binarizes, self.binarize_level = binarize is not None, binarize or 0
-        self.is_additive = binarize is None
+        self.is_additive, self.is_sparse = binarize is None, is_sparse
 
     def coefficients(self, units, bint latest=False):
         """The weights that scoring uses: (coef, intercept), one row for each of `units`."""
@@ -59,6 +64,7 @@ cdef class WeightTable(Scorer):
     def set_coefficients(self, units, coef, intercept):
         cells = self._cells()[0]
         cells[0, units], cells[1:, units] = intercept, coef.T
+        self.survey(0, self.n_features)
 
     cdef object _cells(self):
         """A view of shape (planes, 1 + features, units), the intercepts first."""
@@ -153,6 +159,24 @@ cdef class WeightTable(Scorer):
         cdef double one = 1
         cdef Row cell = Row(&one, &feature, 1, False)
         self.add(&cell, unit, step if feature == CONSTANT else step / self.scale)
+        if self.occupancy is not None and feature != CONSTANT:
+            self.occupancy.mark(feature, unit)
+
+    cdef void clear(self, Py_ssize_t feature) noexcept nogil:
+        memset(self.weights + feature * self.stride, 0, self.n_units * sizeof(double))
+        if self.lags != NULL:
+            memset(self.lags + feature * self.stride, 0, self.n_units * sizeof(double))
+        if self.occupancy is not None:
+            self.occupancy.clear(feature)
+
+    cdef void survey(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+        """A sparse table must be told of features that were changed other than by `add_at`."""
+        cdef Py_ssize_t feature, unit, cell
+        for feature in range(start, start if self.occupancy is None else stop):
+            for unit in range(self.n_units):
+                cell = feature * self.stride + unit
+                if self.weights[cell] or (self.lags != NULL and self.lags[cell]):
+                    self.occupancy.mark(feature, unit)
 
     cdef void shrink(self, double factor) noexcept nogil:
         """Multiply every weight but the intercepts, in constant time on average."""
@@ -205,12 +229,18 @@ cdef class WeightTable(Scorer):
         )
         if self.initial_weight or self.initial_intercept:
             planes[0], planes[0, MARGIN - 1] = self.initial_weight, self.initial_intercept
+        cdef Occupancy occupancy = None
+        if self.is_sparse and stride >= FEWEST_UNITS_TO_SKIP:
+            occupancy = Occupancy()
+            occupancy.reset(capacity, stride)
         if self.planes is not None:
             planes[:, MARGIN - 1:MARGIN + self.n_features, :self.n_units] = self._cells()
         self.planes, self.capacity, self.stride = planes, capacity, stride
         self.weights = _plane(self, "weights")
         self.lags = _plane(self, "lags")
         self.exponents = _plane(self, "exponents")
+        self.occupancy = occupancy
+        self.survey(0, self.n_features)
         return 0
 
     cdef int assign_unit(self, Py_ssize_t unit, Py_ssize_t source, double factor) except -1:
@@ -218,6 +248,7 @@ cdef class WeightTable(Scorer):
         cells[:, :, unit] = cells[:, :, source] * factor + 0.0  # the sum turns -0.0 into 0.0
         if factor == 0:
             cells[0, 0, unit], cells[0, 1:, unit] = self.initial_intercept, self.initial_weight
+        self.survey(0, self.n_features)
         return 0
 
     cpdef Py_ssize_t n_bytes(self) except -1:
@@ -233,6 +264,7 @@ cdef class WeightTable(Scorer):
         cdef WeightTable twin = self._without_cells(("weights",))
         twin._reallocate(round_up(self.n_features, MARGIN), _stride_for(self.n_units))
         self._write_served(twin._cells()[0], False)
+        twin.survey(0, self.n_features)
         return twin
 
     cdef int expect_compact(self) except -1:
@@ -254,6 +286,7 @@ cdef class WeightTable(Scorer):
         twin.n_features, twin.n_units, twin.scale = self.n_features, self.n_units, self.scale
         twin.age_weight, twin.total_age_weight = self.age_weight, self.total_age_weight
         twin.initial_weight, twin.initial_intercept = self.initial_weight, self.initial_intercept
+        twin.is_sparse = self.is_sparse
         twin.binarizes, twin.binarize_level = self.binarizes, self.binarize_level
         return twin
 
@@ -278,6 +311,7 @@ cdef class WeightTable(Scorer):
         self.resize(n_features, n_units)
         for cells, plane in zip(self._cells(), planes):
             cells[:] = plane
+        self.survey(0, n_features)
         return 0
 
 

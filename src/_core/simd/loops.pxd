@@ -1,5 +1,7 @@
 # The contract between the vector loops and their callers.
 
+from libc.stdint cimport uint64_t
+
 from winnowkit._core.input.row cimport RawRow, Row
 
 
@@ -147,6 +149,11 @@ cdef struct Sums:
     Py_ssize_t out_stride
 
 
+cdef struct Bands:  # of a table's columns
+    const uint64_t* masks  # for each feature, the bands that are not all zero; NULL if not known
+    Py_ssize_t width  # a multiple of 8
+
+
 cdef struct Vector:  # non-zero values, in the loops' precision, by ascending index
     const void* values
     const int* indices
@@ -156,7 +163,7 @@ cdef struct Vector:  # non-zero values, in the loops' precision, by ascending in
 cdef struct TileLoops:
     Py_ssize_t itemsize
     void (*sums)(const Sums* job) noexcept nogil
-    void (*scores)(const Sums* job, double scale, void* latest) noexcept nogil
+    void (*scores)(const Sums* job, Bands bands, double scale, void* latest) noexcept nogil
     void (*sparse_products)(const Sums* job, const Vector* pieces) noexcept nogil
     void (*add_products)(
         const Vector* column, const void* query_value, void* sums

@@ -8,8 +8,13 @@ Built once for each instruction set and precision.
 from cpython.pycapsule cimport PyCapsule_New
 from libc.float cimport DBL_MAX, FLT_MAX
 from libc.math cimport M_LOG2E
+from libc.stdint cimport uint64_t
+from libc.string cimport memset
 
-from winnowkit._core.simd.loops cimport NORMS_AT_ONCE, TILE_ROWS, Sums, Term, TileLoops, Vector
+from winnowkit._core.machine cimport trailing_zeros
+from winnowkit._core.simd.loops cimport (
+    NORMS_AT_ONCE, TILE_ROWS, Bands, Sums, Term, TileLoops, Vector,
+)
 
 include "vector.pxi"
 
@@ -137,14 +142,19 @@ cdef void sums(const Sums* job) noexcept nogil:
         _sums(job, _plain(Term.ABSOLUTE_DIFFERENCE, False))
 
 
-cdef void scores(const Sums* job, double scale, void* latest) noexcept nogil:
+include "bands.pxi"
+
+
+cdef void scores(const Sums* job, Bands bands, double scale, void* latest) noexcept nogil:
     """scale * (sum of products) + intercept, in float64 only.
 
     For one query and an averaged table, `latest` may ask for the latest weights' scores too.
     """
     if sizeof(real) == 4:
         return
-    if job.table.lag == NULL:
+    if bands.masks != NULL:
+        _score_by_bands(job[0], bands, scale, <real*>latest)
+    elif job.table.lag == NULL:
         _sums(job, Variant(Term.PRODUCT, False, False, False, True, scale, NULL))
     elif latest == NULL:
         _sums(job, Variant(Term.PRODUCT, True, False, False, True, scale, NULL))

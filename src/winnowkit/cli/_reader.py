@@ -58,12 +58,19 @@ class Reader:
         self._multi_label: bool | None = getattr(options, "multi_label", None)
         if _models.is_trained(model):
             self._multi_label = _models.is_multi_label(model)
-            self._takes_any_key = not saved and _columns.takes_any_column(model)
+            self._takes_any_key = bool(
+                saved.get("any_key") if saved else _columns.takes_any_column(model)
+            )
 
     def describe(self) -> dict[str, Any]:
         if self.layout is None:
             return {"svmlight": True, "first_index": self._first_index}
-        return {"svmlight": False, "separator": self._separator, "layout": self.layout.as_json()}
+        return {
+            "svmlight": False,
+            "separator": self._separator,
+            "layout": self.layout.as_json(),
+            "any_key": self._takes_any_key,
+        }
 
     def fraction_read(self, paths: Sequence[str]) -> float:
         """Zero where it cannot be known."""
