@@ -16,6 +16,7 @@ from benchmarks.matrix.cells import Cell, Entry, is_chosen, race
 from benchmarks.matrix.encoding import encoder_for
 from benchmarks.matrix.kernel_peers import RULES, NumpyKernelModel
 from benchmarks.matrix.limits import least_seconds
+from benchmarks.matrix.linear_peers import NumpyPerceptron
 from benchmarks.svm_peers import SKLEARN, SVC_PEERS
 from benchmarks.timing import Timer, afresh, calls
 
@@ -50,13 +51,24 @@ class _Models:
     def in_numpy(self, name: str, room: int = 0) -> NumpyKernelModel:
         return NumpyKernelModel(self.fitted(name), self.inputs, RULES[name], room)
 
+    def predictors(self, name: str) -> dict[str, Any]:
+        """The peers in NumPy. A sum of linear kernels is a perceptron's weight vector."""
+        if RULES[name].is_linear:
+            return {"NumPy": NumpyPerceptron(self.inputs)}
+        found = {"NumPy": self.in_numpy(name)}
+        if self.n_classes > 2 and not RULES[name].votes:
+            found["SciPy"] = self.in_numpy(name).with_sparse_coefficients()
+        return found
+
     def limit(self, name: str, n_rows: int) -> float:
+        """Zeros need no products, and a single example reads no feature that it lacks."""
         vectors, coefficients = self.fitted(name).support_vectors_, self.fitted(name).dual_coef_
-        if sparse.issparse(self.inputs.numbers):
+        if sparse.issparse(self.inputs.numbers) or RULES[name].is_linear:
             return 0
+        share = np.mean(self.inputs.numbers != 0)
+        n_bytes, n_products = int(share * size_in_bytes(vectors)), n_rows * share * vectors.size
         for_coefficients = least_seconds(0, n_rows * np.count_nonzero(coefficients))
-        for_vectors = least_seconds(size_in_bytes(vectors), n_rows * vectors.size, vectors.dtype)
-        return for_vectors + for_coefficients
+        return least_seconds(n_bytes, n_products, vectors.dtype) + for_coefficients
 
 
 def cells() -> Iterator[Cell]:
@@ -101,7 +113,7 @@ def _predict(models: _Models) -> Iterator[Entry]:
     for name in models.names:
         peers = {}
         if name != "SVC" or models.n_classes == 2:
-            peers["NumPy"] = calls(models.in_numpy(name).predict, [X])
+            peers = {key: calls(peer.predict, [X]) for key, peer in models.predictors(name).items()}
         for peer, make in SVC_PEERS.items() if name == "SVC" else ():
             svm = make(gamma=models.gamma).fit(encode(models.X), models.y)
             peers[peer] = calls(lambda X, svm=svm: svm.predict(encode(X)), [X])
@@ -114,7 +126,8 @@ def _predict_one(models: _Models) -> Iterator[Entry]:
     examples = inputs.examples(slice(-_RUN, None))
     for name in models.names:
         if name != "SVC" or models.n_classes == 2:
-            peers = {"NumPy": calls(models.in_numpy(name).predict_one, examples)}
+            predictors = models.predictors(name).items()
+            peers = {key: calls(peer.predict_one, examples) for key, peer in predictors}
         else:
             svm = SVC_PEERS[SKLEARN](gamma=models.gamma).fit(models.X, models.y)
             peers = {SKLEARN: calls(svm.predict, inputs.batches(1, 10)[0])}

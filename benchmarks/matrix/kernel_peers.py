@@ -4,6 +4,8 @@ The Forgetron and `BudgetSVC` have no other implementation to race. Their stand-
 evaluations that the rules cannot avoid, but no shrinking, merging or averaging.
 """
 
+import copy
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -47,6 +49,18 @@ def _against_rival(margin: float) -> Callable[[Any, Any], Any]:
     return step
 
 
+class _Novelty:
+    """Its level moves until a twentieth of the examples fall below it."""
+
+    def __init__(self, level: float = 1, rate: float = 1) -> None:
+        self._level, self._rate = level, np.float64(rate)
+
+    def __call__(self, score: Any, _: Any) -> Any:
+        is_novel = bool(score <= self._level)
+        self._level *= math.exp(0.1 * (0.05 - is_novel))
+        return self._rate * is_novel
+
+
 RULES = {
     "DualPerceptron": Rule(_perceptron, is_linear=True),
     "KernelPerceptron": Rule(_perceptron),
@@ -54,7 +68,7 @@ RULES = {
     "Forgetron": Rule(_against_rival(0), is_budgeted=True, evaluates_victim=True),
     "NormaClassifier": Rule(_hinge, is_budgeted=True),
     "NormaRegressor": Rule(lambda score, target: 0.15 * (target - score), is_budgeted=True),
-    "NormaNoveltyDetector": Rule(lambda score, _: 1.0 * (score <= 20), is_budgeted=True),
+    "NormaNoveltyDetector": Rule(_Novelty(), is_budgeted=True),
     "BudgetSVC": Rule(_against_rival(1), is_budgeted=True, evaluates_victim=True),
     "SVC": Rule(_hinge),
 }
@@ -78,6 +92,8 @@ class NumpyKernelModel:
 
     def __init__(self, model: Any, inputs: Inputs, rule: Rule, room: int = 0) -> None:
         vectors = model.support_vectors_
+        if isinstance(rule.step, _Novelty):
+            rule = rule._replace(step=_Novelty(model.offset_, model.dual_coef_.max()))
         self._rule, self._gamma = rule, 0 if rule.is_linear else model.gamma_
         self._dtype, self._count = vectors.dtype, vectors.shape[0]
         self._encode, self._split = encoder_for(inputs), None
@@ -86,7 +102,7 @@ class NumpyKernelModel:
         coefficients = np.pad(_dense(model.dual_coef_).T, [(0, room), (0, 0)])
         self._coefficients = np.ascontiguousarray(coefficients.squeeze(), self._dtype)
         self._budget = model.budget if rule.is_budgeted else self._count + room
-        self._n_added = self._count
+        self._n_added, self._sparse = self._count, None
         if sparse.issparse(inputs.numbers):
             self._split = splitter_for(inputs)
             # A named model's columns are in order of arrival, which changes no cost.
@@ -96,6 +112,11 @@ class NumpyKernelModel:
         else:
             self._vectors = np.pad(self._factor * vectors, [(0, room), (0, 0)])
             self._columns = self._vectors.T
+
+    def with_sparse_coefficients(self) -> "NumpyKernelModel":
+        """For predicting among many classes, of which each vector has a few."""
+        self._sparse = sparse.csr_matrix(self._coefficients.T)
+        return self
 
     def predict(self, X: Any) -> Any:
         X = self._encode(X).astype(self._dtype, copy=False)
@@ -113,6 +134,8 @@ class NumpyKernelModel:
     def _decide(self, values: Any) -> Any:
         if self._rule.votes:
             scores = self._votes(values)
+        elif self._sparse is not None:
+            scores = (self._sparse @ values.T).T
         else:
             scores = values @ self._coefficients[: self._count]
         return scores > 0 if self._coefficients.ndim == 1 else scores.argmax(axis=-1)
@@ -154,6 +177,7 @@ class NumpyKernelModel:
 def fit(X: Any, targets: Any, rule: Rule, gamma: float, budget: int) -> Any:
     """One pass, in blocks whose kernel values come from matrix products."""
     X = X.astype(np.float32 if X.dtype == np.float32 and gamma else np.float64, copy=False)
+    rule = copy.deepcopy(rule)  # whose step may keep a level
     budget = budget if rule.is_budgeted else X.shape[0]
     offsets, targets = gamma * row_norms(X, squared=True), targets.astype(X.dtype)
     rows, coefficients = np.zeros(budget, np.intp), np.zeros((budget, *targets.shape[1:]), X.dtype)

@@ -13,7 +13,8 @@ _SMALLEST_READ = 2**17  # below this, the time of the call would hide that of th
 
 def least_seconds(n_bytes: int, n_products: float = 0, dtype: Any = np.float64) -> float:
     """For reading these bytes once, and for these multiplications and additions."""
-    return max(n_bytes / bytes_per_second(max(n_bytes, _SMALLEST_READ)), n_products / rate(dtype))
+    reading = n_bytes / bytes_per_second(n_bytes) if n_bytes >= _SMALLEST_READ else 0
+    return max(reading, n_products / rate(dtype))
 
 
 @functools.cache

@@ -72,7 +72,9 @@ def _fit(inputs: Inputs, *, shuffle: bool) -> Iterator[Entry]:
 
     for learner in LINEAR_LEARNERS:
         ours = calls(learner(max_iter=1, shuffle=shuffle).fit, [X], [y])
-        yield Entry(learner.__name__, ours, peers(learner in _AVERAGING), _batch_limit(inputs))
+        yield Entry(
+            learner.__name__, ours, peers(learner in _AVERAGING), _batch_limit(inputs, learner)
+        )
 
 
 def _partial_fit(inputs: Inputs) -> Iterator[Entry]:
@@ -115,7 +117,9 @@ def _predict(inputs: Inputs) -> Iterator[Entry]:
 
     for learner in LINEAR_LEARNERS:
         ours = calls(learner(max_iter=1).fit(X[:_USUAL_ROWS], inputs.y[:_USUAL_ROWS]).predict, [X])
-        yield Entry(learner.__name__, ours, peers(learner in _BINARIZING), _batch_limit(inputs))
+        yield Entry(
+            learner.__name__, ours, peers(learner in _BINARIZING), _batch_limit(inputs, learner)
+        )
 
 
 def _one_example(inputs: Inputs, *, learns: bool) -> Iterator[Entry]:
@@ -123,13 +127,16 @@ def _one_example(inputs: Inputs, *, learns: bool) -> Iterator[Entry]:
     labels = inputs.y[-_RUN:].tolist() if learns else None
     method = "learn_one" if learns else "predict_one"
     shared = _named_peers(inputs, examples, labels) if inputs.is_named else {}
-    weight_bytes = 0 if sparse.issparse(inputs.numbers) else 8 * _n_products(inputs, n_rows=1)
+    history = inputs.examples(_warm_up(inputs)), inputs.y[_warm_up(inputs)].tolist()
     for learner in LINEAR_LEARNERS:
         numpy = NumpyPerceptron(
             inputs, averages=learner in _AVERAGING, binarizes=learner in _BINARIZING
         )
         model = _trained(learner, inputs)
+        is_dense = not sparse.issparse(inputs.numbers)
+        weight_bytes = is_dense * 8 * _n_products(inputs, learner) // len(inputs.y)
         if learns:
+            time_calls(numpy.learn_one, *history)
             ours, peer = (afresh(each, method, examples, labels) for each in (model, numpy))
         else:
             ours, peer = calls(model.predict_one, examples), calls(numpy.predict_one, examples)
@@ -153,21 +160,28 @@ def _named_peers(inputs: Inputs, examples: list[Any], labels: Any) -> dict[str, 
     return peers
 
 
+def _warm_up(inputs: Inputs) -> slice:
+    """Rows to learn from before a per-call race, which mostly uses others."""
+    return slice(_BATCH_ROWS * _N_BATCHES // 4, min(_WARM_UP_ROWS, len(inputs.y) - _RUN))
+
+
 def _trained(learner: type, inputs: Inputs) -> Any:
-    """On rows that lie between those that `partial_fit` and the one-example calls are timed on."""
-    rows = slice(_BATCH_ROWS * _N_BATCHES // 4, min(_WARM_UP_ROWS, len(inputs.y) - _RUN))
+    rows = _warm_up(inputs)
     return learner(classes=np.unique(inputs.y)).partial_fit(inputs.X[rows], inputs.y[rows])
 
 
-def _n_products(inputs: Inputs, n_rows: int) -> int:
+def _n_products(inputs: Inputs, learner: type) -> int:
+    """Zeros need none."""
+    used = inputs.numbers > 0 if learner in _BINARIZING else inputs.numbers != 0
     n_classes = inputs.y.max() + 1
-    return int(inputs.numbers.size * n_rows // len(inputs.y) * (1 if n_classes == 2 else n_classes))
+    return int(used.sum() * (1 if n_classes == 2 else n_classes))
 
 
-def _batch_limit(inputs: Inputs) -> float:
+def _batch_limit(inputs: Inputs, learner: type) -> float:
+    """Products are in float64 whatever the data, as the weights are."""
     if inputs.is_named:
         return 0
-    return least_seconds(size_in_bytes(inputs.numbers), _n_products(inputs, len(inputs.y)))
+    return least_seconds(size_in_bytes(inputs.numbers), _n_products(inputs, learner))
 
 
 _WORK: dict[str, Callable[[Inputs], Iterator[Entry]]] = {

@@ -35,7 +35,7 @@ def mlpack_fit() -> Callable[[Any, Any], object] | None:
 
 
 class NumpyPerceptron:
-    """As an expert would write it. Like ours, it finds NaN and infinity from the scores."""
+    """As an expert would write it. Its only check is that a batch's scores are finite."""
 
     def __init__(self, inputs: Inputs, *, averages: bool = False, binarizes: bool = False) -> None:
         n_classes, width = inputs.y.max() + 1, inputs.numbers.shape[1]

@@ -44,7 +44,7 @@ cdef class Rule:
         """Rows are standardised from now on, so earlier ones say nothing of their spread."""
 
     cdef int admit(self, Row* row, double weight, Workspace space) except -1:
-        """Refuse a scored row unless `update` would take it, whatever its label.
+        """Refuse a scored row unless it could be learned, whatever its label.
 
         This comes before a new label rearranges the units, which cannot be undone.
         """

@@ -86,8 +86,8 @@ cdef class View:
         cdef _Progress progress = _Progress()
         progress.out = self.task.allocate(batch.n_rows, decide)
         progress.scorer = self.scorer.for_scoring(batch)
-        progress.rows_per_step = self.scorer.rows_per_step(batch)
-        cdef double cycles = self.scorer.cycles_per_row(batch) * batch.n_rows
+        progress.rows_per_step = progress.scorer.rows_per_step(batch)
+        cdef double cycles = progress.scorer.cycles_per_row(batch) * batch.n_rows
         n_threads = <Py_ssize_t>max(1.0, min(<double>n_threads, cycles / CYCLES_PER_THREAD))
         workers = [_Scoring(self, batch, decide, progress) for _ in range(n_threads)]
         try:

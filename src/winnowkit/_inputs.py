@@ -37,6 +37,8 @@ class Frame:
         if is_pandas and not (len(dtypes) == 1 and isinstance(dtypes.pop(), np.dtype)):
             # pandas would put nullable or mixed types in an array of objects.
             return np.asarray(frame.to_numpy(np.float64, na_value=np.nan))
+        if not is_pandas and any("128" in str(dtype) for dtype in dtypes):  # NumPy has no such type
+            frame = frame.cast(float)
         return np.asarray(frame.to_numpy())
 
     def records(self, names: list[str]) -> Columns:

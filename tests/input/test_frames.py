@@ -168,3 +168,11 @@ def test_the_index_of_a_frame_or_a_series_is_ignored():
     index = np.arange(len(y))[::-1]
     model = Perceptron().fit(pd.DataFrame(X, index=index), pd.Series(y, index=index))
     assert_same(model, Perceptron().fit(X, y), X)
+
+
+@pytest.mark.parametrize("others", [{}, {"city": ["Oslo", "Rome"]}])
+def test_integers_wider_than_numpys_are_numbers(others):
+    pl = pytest.importorskip("polars")
+    frame = pl.DataFrame({"n": pl.Series([2**70, -1], dtype=pl.Int128), **others})
+    model = Perceptron(shuffle=False, max_iter=1).fit(frame, [1, 0])
+    assert model.coef_[0, 0] == 2.0**70

@@ -1,5 +1,7 @@
 """The dual, kernel and voted perceptrons."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from numpy.testing import assert_equal
@@ -10,7 +12,7 @@ from tests.kernel.learners import noisy, reloaded, voted
 from tests.linear.test_real_data import needs_data
 from tests.reference.kernel import gram
 from tests.support import assert_close, assert_same, facts, multilabel_problem, problem, refused
-from winnowkit import DualPerceptron, KernelPerceptron, NormaClassifier, Perceptron
+from winnowkit import SVC, DualPerceptron, KernelPerceptron, NormaClassifier, Perceptron
 
 PREDICTIONS = ["vote", "average", "last"]
 
@@ -123,3 +125,18 @@ def test_the_published_number_of_updates_on_a9a():
     data = load("a9a")
     model = KernelPerceptron(gamma=0.01).partial_fit(data.X_train, data.y_train, classes=[-1, 1])
     assert model.n_updates_ == len(model.support_) == 6887
+
+
+@pytest.mark.parametrize(
+    ("make", "n_classes"),
+    [(DualPerceptron, 2), (DualPerceptron, 4), (partial(SVC, kernel="linear"), 2)],
+)
+def test_a_finished_linear_model_scores_as_its_vectors_do(make, n_classes):
+    X, y = noisy(n_classes)
+    model = make().fit(X, y)
+    scores = model.decision_function(X)
+    by_vectors = X @ model.support_vectors_.T @ model.dual_coef_.T + model.intercept_
+    np.testing.assert_allclose(scores, by_vectors.squeeze(), atol=1e-9)
+    for twin in (model, reloaded(model), model.snapshot()):
+        np.testing.assert_equal([twin.decision_one(x) for x in X], scores)
+    assert sum(model.explain_one(X[0]).values()) == pytest.approx(np.max(scores[0]))

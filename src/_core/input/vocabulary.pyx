@@ -5,8 +5,6 @@ a third of the time of a Python dict. A name such as "city=Oslo" has a second en
 that can be taken in pieces, so that a category is found without building its name.
 """
 
-import os
-
 cimport cython
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
 
@@ -15,8 +13,8 @@ cdef enum:
     FEWEST_SLOTS = 1024
 
 
-# Secret, like Python's own, so that nobody can choose words that collide. It affects no result.
-cdef uint64_t SEED = int.from_bytes(os.urandom(8))
+# From Python's own secret, so that nobody can choose words that collide. It affects no result.
+cdef uint64_t SEED = <Py_hash_t>hash("winnowkit")
 
 
 cdef uint64_t field_hash(str field) noexcept:

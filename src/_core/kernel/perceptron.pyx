@@ -24,13 +24,14 @@ cdef class KernelPerceptronRule(KernelRule):
 
     cdef double learning_rate
     cdef bint fit_intercept, keeps_log
+    cdef bint is_dual  # so it computes in float64, and learns nothing after `fit`
     cdef Buffer latest_scores, steps
     cdef Passes passes  # None outside `fit`
     cdef Py_ssize_t n_passes
 
     def __init__(
         self, VectorSet vectors, bint estimates_gamma, *, bint fit_intercept,
-        double learning_rate=1, str prediction=None, bint always_double=False,
+        double learning_rate=1, str prediction=None, bint is_dual=False,
     ):
         self.keeps_log = prediction is not None
         super().__init__(
@@ -38,7 +39,7 @@ cdef class KernelPerceptronRule(KernelRule):
             estimates_gamma,
         )
         self.learning_rate, self.fit_intercept = learning_rate, fit_intercept
-        self.averages, self.always_double = self.keeps_log, always_double
+        self.averages, self.is_dual, self.always_double = self.keeps_log, is_dual, is_dual
         self.latest_scores, self.steps = Buffer(), Buffer()
 
     cdef int learn(
@@ -124,6 +125,8 @@ cdef class KernelPerceptronRule(KernelRule):
         if "vector_origins" in state:  # it is not when only the parameters change
             last_origin = state["vector_origins"].max(initial=-1)
             require(last_origin < read_count(state, "n_fit_rows"), "vector_origins")
+        if self.is_dual:
+            (<SupportSet>self.scorer).collapse()
         return KernelRule.restore(self, state)
 
     # In `fit`, a row is stored once however often it is updated.
@@ -143,6 +146,8 @@ cdef class KernelPerceptronRule(KernelRule):
     cpdef finish_fit(self):
         self.passes = None
         KernelRule.finish_fit(self)
+        if self.is_dual:
+            (<SupportSet>self.scorer).collapse()
 
     cdef Py_ssize_t _slot_in_fit(self, KernelWorkspace space) except -1 nogil:
         cdef int* slot = self.passes.slot_of(space.row_number)

@@ -29,6 +29,7 @@ cdef class KernelWorkspace(Workspace):
 cdef class SupportSet(Scorer):
     cdef VectorSet vectors
     cdef WeightTable table  # a feature for each slot
+    cdef WeightTable primal  # None unless collapsed
     cdef readonly object compression_error  # None unless this set was made by `compress`
 
     cdef int combine(
@@ -37,6 +38,7 @@ cdef class SupportSet(Scorer):
     ) except -1 nogil
     cdef tuple explain_values(self, const Row* values, Py_ssize_t unit, KernelWorkspace space)
     cdef bint serves_average(self) noexcept
+    cdef int collapse(self) except -1
     cdef int make_room(self, Py_ssize_t n_values) except -1 nogil
     cdef Py_ssize_t next_slot(self) noexcept nogil
     cdef Py_ssize_t insert(self, Queries queries, Py_ssize_t q) except -1 nogil

@@ -7,9 +7,11 @@ from libc.math cimport NAN, isfinite
 
 from winnowkit._core.input.batch cimport Batch, Selection
 from winnowkit._core.input.row cimport Row
+from winnowkit._core.input.storage cimport RowStorage
+from winnowkit._core.kernel.function cimport LINEAR
 from winnowkit._core.kernel.matrices cimport export_vectors, import_vectors
 from winnowkit._core.limits cimport Limits
-from winnowkit._core.linear.layer cimport Layer, score_prepared
+from winnowkit._core.linear.layer cimport CONSTANT, Layer, score_prepared
 from winnowkit._core.simd.loops cimport TILE_ROWS
 from winnowkit._core.state cimport read_number
 
@@ -55,12 +57,16 @@ cdef class SupportSet(Scorer):
     # Scoring
 
     cdef int score(self, Row* row, Workspace space, double* scores) except -1 nogil:
+        if self.primal is not None:
+            return self.primal.score(row, space, scores)
         self.vectors.pack(row, -1, (<KernelWorkspace>space).queries)
         return self._score_queries(<KernelWorkspace>space, scores)
 
     cdef int score_rows(
         self, Batch batch, Py_ssize_t start, Py_ssize_t count, Workspace space, double* scores
     ) except -1 nogil:
+        if self.primal is not None:
+            return self.primal.score_rows(batch, start, count, space, scores)
         (<KernelWorkspace>space).queries.clear(&self.vectors.kernel, self.vectors.width)
         (<KernelWorkspace>space).queries.add_rows(
             &self.vectors.kernel, batch, Selection(NULL, start, count), False, space.read
@@ -87,11 +93,14 @@ cdef class SupportSet(Scorer):
         return 0
 
     cdef tuple explain(self, const Row* row, Py_ssize_t unit, Workspace space):
-        """By each vector's position in `support_vectors_`. The row has just been scored."""
-        cdef Row values = Row(
-            <double*>(<KernelWorkspace>space).kernel_values.data, NULL, self.vectors.n_slots, False
+        """By each vector's position in `support_vectors_`."""
+        cdef KernelWorkspace own = <KernelWorkspace>space
+        cdef Row values = Row(NULL, NULL, self.vectors.n_slots, False)
+        self.vectors.pack(row, -1, own.queries)
+        values.values = self.vectors.evaluate_all(
+            own.queries, own.kernel_values, self.vectors.row_stride(0)
         )
-        parts, intercept = self.explain_values(&values, unit, <KernelWorkspace>space)
+        parts, intercept = self.explain_values(&values, unit, own)
         by_position = {k: parts.pop(slot) for k, slot in enumerate(self.slots_in_use().tolist())}
         return {**by_position, **{k: v for k, v in parts.items() if isinstance(k, str)}}, intercept
 
@@ -99,6 +108,8 @@ cdef class SupportSet(Scorer):
         return self.table.contributions(values, unit, False)
 
     cdef Scorer for_scoring(self, Batch batch):
+        if self.primal is not None:
+            return self.primal.for_scoring(batch)
         cdef double n_values = <double>batch.n_rows * self.vectors.n_slots
         batch.survey()
         if not (self.serves_average() and self.table.is_worth_compacting(n_values)):
@@ -119,6 +130,28 @@ cdef class SupportSet(Scorer):
         cdef double room = SMALL_BYTES + self.vectors.n_bytes() / 2
         cdef double n_rows = room / (self.vectors.row_stride(0) * sizeof(double))
         return max(<Py_ssize_t>min(n_rows, MOST_ROWS_PER_STEP) // TILE_ROWS, 1) * TILE_ROWS
+
+    cdef int collapse(self) except -1:
+        """Score a sum of linear kernels as weights, if they are fewer. The set must not change."""
+        cdef double n_cells = <double>self.n_features * self.n_units
+        if self.vectors.kernel.formula != LINEAR or n_cells > self.vectors.n_values:
+            return 0
+        cdef WeightTable primal = WeightTable(False)
+        cdef RowStorage storage = RowStorage()
+        cdef Py_ssize_t slot, unit
+        cdef Row row
+        primal.limits, primal.other_bytes = self.limits, self.n_bytes()
+        primal.is_additive = False  # like the set, so a batch is read as one example is
+        primal.resize(self.n_features, self.n_units)
+        for slot in range(self.vectors.n_slots):
+            self.vectors.get(slot, &row, storage)
+            for unit in range(self.n_units):
+                if self.table.at(slot, unit):
+                    primal.add(&row, unit, self.table.at(slot, unit))
+        for unit in range(self.n_units):
+            primal.add_at(CONSTANT, unit, self.table.weights[CONSTANT * self.table.stride + unit])
+        self.primal = primal if np.isfinite(primal.planes).all() else None
+        return 0
 
     # Learning
 
@@ -165,13 +198,15 @@ cdef class SupportSet(Scorer):
         return self.table.assign_unit(unit, source, factor)
 
     cpdef Py_ssize_t n_bytes(self) except -1:
-        return <Py_ssize_t>(self.vectors.n_bytes() + self.extra_bytes()) + self.table.n_bytes()
+        cdef Py_ssize_t tables = self.table.n_bytes()
+        tables += 0 if self.primal is None else self.primal.n_bytes()
+        return <Py_ssize_t>(self.vectors.n_bytes() + self.extra_bytes()) + tables
 
     cdef Scorer copy(self):
         cdef SupportSet twin = type(self).__new__(type(self))
         twin.vectors, twin.table, twin.limits = self.vectors.copy(), self.table.copy(), self.limits
         twin.n_features, twin.n_units = self.n_features, self.n_units
-        twin.compression_error = self.compression_error
+        twin.compression_error, twin.primal = self.compression_error, self.primal
         return twin
 
     cdef object saved_slots(self):

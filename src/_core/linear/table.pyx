@@ -113,8 +113,8 @@ cdef class WeightTable(Scorer):
     cdef int score_rows(
         self, Batch batch, Py_ssize_t start, Py_ssize_t count, Workspace space, double* scores
     ) except -1 nogil:
-        cdef bint needs_care = batch.has_repeats or self.binarize_level < 0
-        if batch.has_unseen or (self.binarizes and needs_care):
+        cdef bint must_merge = batch.has_repeats and not self.is_additive
+        if batch.has_unseen or must_merge or self.binarize_level < 0:
             return Scorer.score_rows(self, batch, start, count, space, scores)
         cdef Layer layer = self.layer(False)
         return score_range(&layer, batch, start, count, space, scores)
@@ -134,7 +134,7 @@ cdef class WeightTable(Scorer):
         return parts, weight_at(&table, CONSTANT * self.stride + unit)
 
     cdef Scorer for_scoring(self, Batch batch):
-        if self.binarizes:
+        if not self.is_additive:
             batch.survey()
         return self.compact() if self.is_worth_compacting(batch.n_values) else self
 

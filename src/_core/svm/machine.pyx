@@ -56,6 +56,8 @@ cdef class PairwiseSet(SupportSet):
         self.table.resize(len(numbers), len(dual_coef))
         self.intercepts = np.array(intercepts) if self.n_classes > 2 else None
         self.table.set_coefficients(slice(None), dual_coef, 0 if self.n_classes > 2 else intercepts)
+        if self.n_classes == 2:
+            self.collapse()
 
     def dual_coefficients(self):
         """(dual_coef, intercepts) as LIBSVM lays them out, or by pairs once compressed."""
@@ -196,7 +198,7 @@ cdef class PairwiseSet(SupportSet):
         if grouped and self.n_classes > 2:
             shape = (self._n_pairs(),)
             self.intercepts = read_array(state, "pair_intercepts", np.float64, shape).copy()
-        return 0
+        return self.collapse() if self.n_classes == 2 else 0
 
 
 @cython.final

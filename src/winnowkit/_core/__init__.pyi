@@ -128,7 +128,7 @@ class KernelPerceptronRule(Rule):
         fit_intercept: bool,
         learning_rate: float = ...,
         prediction: str | None = ...,
-        always_double: bool = ...,
+        is_dual: bool = ...,
     ) -> None: ...
 
 class ForgetronRule(Rule):

@@ -48,7 +48,7 @@ class DualPerceptron(SupportVectorModel, MistakeDriven):
             False,
             learning_rate=self.learning_rate,
             fit_intercept=self.fit_intercept,
-            always_double=True,
+            is_dual=True,
         )
 
     @property
