@@ -63,7 +63,7 @@ def best_times(
 ) -> dict[Timer, float]:
     """Run the timers in turn for a few rounds, or for `seconds` if they are quick.
 
-    A timer that has used up `patience` seconds runs no more.
+    A timer that has used up `patience` seconds runs no more, unless one slow round may be to blame.
     """
     best, spent = dict.fromkeys(timers, math.inf), Counter[Timer]()
     shuffler = random.Random(0)
@@ -73,7 +73,7 @@ def best_times(
             break
         # In a fixed order, the same contender would always find the caches as the peer left them.
         for timer in shuffler.sample(list(best), len(best)):
-            if spent[timer] < patience:
+            if spent[timer] < patience or (completed == 1 and best[timer] < 2 * patience):
                 start = time.perf_counter()
                 best[timer] = min(best[timer], timer())
                 spent[timer] += time.perf_counter() - start

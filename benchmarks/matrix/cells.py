@@ -109,7 +109,9 @@ def _grid(title: str, cells: Sequence[Cell]) -> str:
 
 def _marked(cell: Cell) -> str:
     ratio = f"{cell.ratio:.2f}" if cell.ratio < 10 else f"{cell.ratio:,.0f}"
-    return f"**{ratio}**" if cell.falls_short else ratio + " L" * cell.is_at_limit
+    if cell.is_at_limit:
+        return f"{ratio} L"
+    return f"**{ratio}**" if cell.falls_short else ratio
 
 
 def _shortfalls(family: str, cells: Sequence[Cell]) -> str:

@@ -16,6 +16,7 @@ from winnowkit._core.simd.loops cimport TILE_ROWS
 from winnowkit._core.state cimport read_number
 
 cdef enum:
+    CELLS_PER_VALUE = 4  # of a weight table, that take about the memory of a value in an index
     MOST_ROWS_PER_STEP = 96
     SMALL_BYTES = 1 << 18  # fits in the second-level cache with room to spare
 
@@ -132,9 +133,10 @@ cdef class SupportSet(Scorer):
         return max(<Py_ssize_t>min(n_rows, MOST_ROWS_PER_STEP) // TILE_ROWS, 1) * TILE_ROWS
 
     cdef int collapse(self) except -1:
-        """Score a sum of linear kernels as weights, if they are fewer. The set must not change."""
+        """Score a sum of linear kernels as weights, if they are few. The set must not change."""
         cdef double n_cells = <double>self.n_features * self.n_units
-        if self.vectors.kernel.formula != LINEAR or n_cells > self.vectors.n_values:
+        cdef double affordable = CELLS_PER_VALUE * (self.vectors.n_values + self.n_features)
+        if self.vectors.kernel.formula != LINEAR or n_cells > affordable:
             return 0
         cdef WeightTable primal = WeightTable(False)
         cdef RowStorage storage = RowStorage()

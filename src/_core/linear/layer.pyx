@@ -16,7 +16,7 @@ cdef int score_range(
     """For rows with no unseen names and, if they are to be binarized, no repeated indices."""
     if layer.stride > 1 and batch.is_matrix:
         return _score_tiles(layer, <DenseBatch>batch, start, count, space, scores)
-    if batch.is_matrix and _score_columns(layer, <DenseBatch>batch, start, count, scores):
+    if batch.is_matrix and _score_in_place(layer, <DenseBatch>batch, start, count, scores):
         return 0
     cdef Selection rows = Selection(NULL, start, 0)
     cdef Py_ssize_t k, n_rows
@@ -36,14 +36,14 @@ cdef int score_range(
     return 0
 
 
-cdef inline bint _score_columns(
+cdef inline bint _score_in_place(
     const Layer* layer, DenseBatch batch, Py_ssize_t start, Py_ssize_t count, double* scores
 ) noexcept nogil:
-    """Score one unit without transposing, if the matrix is in Fortran order."""
+    """Score one unit, if the matrix's layout and type allow it."""
     cdef Strided block = batch.rows_from(start, count)
-    if batch.index_data != NULL or not batch.is_by_columns:
+    if batch.index_data != NULL:
         return False
-    if not row_loops.column_dots(&layer.cells, &block, layer.binarizes, layer.level, scores):
+    if not row_loops.matrix_dots(&layer.cells, &block, layer.binarizes, layer.level, scores):
         return False
     finish_one_unit(layer, scores, count)
     return True

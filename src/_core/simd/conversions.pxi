@@ -74,6 +74,18 @@ cdef inline double _widened(element cell, bint truth) noexcept nogil:
     return <int32_t>(cell != 0) if truth else <double>cell
 
 
+cdef inline void _widen_run(
+    const element* data, Py_ssize_t size, double* out, bint truth
+) noexcept nogil:
+    cdef Py_ssize_t j = 0
+    if element is uint8_t:  # the compiler would leave up to 63 of them to scalar code
+        while j + LANES <= size:
+            vec_store(out + j, vec_min(vec_load_bytes(data + j), vec_splat(1 if truth else 255)))
+            j += LANES
+    for j in range(j, size):
+        out[j] = _widened(data[j], truth)
+
+
 cdef inline void _transpose_square(
     const element* columns, Py_ssize_t column_step, double* rows, Py_ssize_t row_step, bint truth
 ) noexcept nogil:
@@ -123,8 +135,7 @@ cdef inline void _widen(
         if row_step == n_columns:
             n_rows, n_columns = 1, n_rows * n_columns
         for i in range(n_rows):
-            for j in range(n_columns):
-                out[i * n_columns + j] = _widened(data[i * row_step + j], truth)
+            _widen_run(data + i * row_step, n_columns, out + i * n_columns, truth)
     elif row_step == 1 and n_rows >= LANES and n_columns >= LANES:
         _transpose(data, column_step, n_rows, n_columns, out, truth)
     else:

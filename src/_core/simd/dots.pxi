@@ -71,16 +71,15 @@ cdef inline void _add_value(
         sums.squared_norm += x * x
 
 
-cdef inline double _total(vec a, vec b, vec c, vec d) noexcept nogil:
-    return vec_sum(vec_add(vec_add(a, b), vec_add(c, d)))
+cdef inline vec _total(vec a, vec b, vec c, vec d) noexcept nogil:
+    return vec_add(vec_add(a, b), vec_add(c, d))
 
 
-cdef inline Dots _dense_dots(
+cdef inline VectorDots _lane_dots(
     const Weights* weights, const value* x, Py_ssize_t size, Wanted wanted
 ) noexcept nogil:
-    """Value j goes into partial sum j % (CHAINS * LANES). columns.pxi keeps to this order."""
+    """Value j goes into partial sum j % (CHAINS * LANES). matrices.pxi keeps to this order."""
     cdef VectorDots s[CHAINS]
-    cdef Dots total = Dots(0, 0, 0)
     cdef Py_ssize_t c, j = 0
     for c in range(CHAINS):
         s[c].served = s[c].latest = s[c].squared_norm = vec_splat(0)
@@ -96,14 +95,21 @@ cdef inline Dots _dense_dots(
         elif j < size:
             _add_vector(&s[c], weights, x, j, size - j, wanted)
         j += LANES
-    total.served = total.latest = _total(s[0].served, s[1].served, s[2].served, s[3].served)
-    if wanted.everything and wanted.averaged:
-        total.latest = _total(s[0].latest, s[1].latest, s[2].latest, s[3].latest)
-    if wanted.everything:
-        total.squared_norm = _total(
-            s[0].squared_norm, s[1].squared_norm, s[2].squared_norm, s[3].squared_norm
-        )
-    return total
+    return VectorDots(
+        _total(s[0].served, s[1].served, s[2].served, s[3].served),
+        _total(s[0].latest, s[1].latest, s[2].latest, s[3].latest),
+        _total(s[0].squared_norm, s[1].squared_norm, s[2].squared_norm, s[3].squared_norm),
+    )
+
+
+cdef inline Dots _dense_dots(
+    const Weights* weights, const value* x, Py_ssize_t size, Wanted wanted
+) noexcept nogil:
+    cdef VectorDots lanes = _lane_dots(weights, x, size, wanted)
+    cdef double served = vec_sum(lanes.served)
+    return Dots(
+        served, vec_sum(lanes.latest) if wanted.averaged else served, vec_sum(lanes.squared_norm)
+    )
 
 
 cdef inline Dots _sparse_dots(

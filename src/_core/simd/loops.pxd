@@ -124,7 +124,7 @@ cdef struct RowLoops:
         const double* targets, const double* scores, Py_ssize_t size, Margins margins,
         double* steps, int* units,
     ) noexcept nogil
-    bint (*column_dots)(
+    bint (*matrix_dots)(
         const Weights* weights, const Strided* matrix, bint binarizes, double level, double* out
     ) noexcept nogil
 

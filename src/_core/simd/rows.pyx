@@ -14,7 +14,7 @@ from winnowkit._core.simd.loops cimport (
 
 include "vector.pxi"
 include "dots.pxi"
-include "columns.pxi"
+include "matrices.pxi"
 include "conversions.pxi"
 include "units.pxi"
 include "updates.pxi"
@@ -23,6 +23,6 @@ include "kernels.pxi"
 cdef RowLoops loops = RowLoops(
     dots, active_dots, measure, squared_norm, all_finite, add_scaled, scale_active, rebalance,
     binarize, drop_zeros, used_columns, polynomial, sigmoid, replay, widen, survey, first_highest,
-    due_units, column_dots,
+    due_units, matrix_dots,
 )
 table = PyCapsule_New(&loops, NULL, NULL)

@@ -3,6 +3,7 @@
 #pragma once
 #include <math.h>
 #include <stdint.h>
+#include <string.h>
 
 #if REAL_BITS == 32
 typedef float real;
@@ -167,6 +168,19 @@ static inline vec in_first_lane(double value) {
 #define vec_load_first(source, n) in_first_lane(*(source))
 #define vec_load_first_floats vec_load_first
 #endif
+
+static inline vec vec_load_bytes(const uint8_t *source) {
+#if defined(__AVX512F__)
+    return _mm512_cvtepi32_pd(_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)source)));
+#elif defined(__AVX2__)
+    int four;
+    memcpy(&four, source, 4);
+    return _mm256_cvtepi32_pd(_mm_cvtepu8_epi32(_mm_cvtsi32_si128(four)));
+#else
+    double lanes[2] = {source[0], source[1]};
+    return vec_load(lanes);
+#endif
+}
 
 /* Write the non-zero lanes of `v` to `values`, and their positions plus `first` to `indices`.
  * Returns how many there are, but may write a whole vector. */

@@ -14,8 +14,9 @@ cdef extern from "simd/vector.h" nogil:
 
     vec vec_load(const real* source)
     vec vec_load_floats(const float* source)
-    vec vec_load_first(const real* source, Py_ssize_t n)  # float64 only, as are the next three
+    vec vec_load_first(const real* source, Py_ssize_t n)  # float64 only, as are the next four
     vec vec_load_first_floats(const float* source, Py_ssize_t n)
+    vec vec_load_bytes(const unsigned char* source)
     vec vec_zip_low(vec a, vec b)  # a[0], b[0], a[1], b[1], ...
     vec vec_zip_high(vec a, vec b)  # the same, of their second halves
     void vec_store(real* target, vec v)
