@@ -33,7 +33,6 @@ SPARSE_FORMS: dict[str, Callable[[Any], Any]] = {
 }
 FORMS = (*DENSE_FORMS, *SPARSE_FORMS)
 
-# No loop was tuned on these.
 _PUBLIC = {"agaricus": 2, "banana": 2, "elec2": 2, "shuttle": 2, "letter": 26}
 _FEWEST_ROWS = 400
 
