@@ -14,7 +14,7 @@ cdef class Columns:
 
     def __init__(self, names, columns, Py_ssize_t n_rows):
         self.owners = tuple(names), tuple([
-            tuple(cells) if isinstance(cells, list) else np.require(cells, np.float64, "AE")
+            tuple(cells) if isinstance(cells, list) else np.require(cells, np.float64, ["A", "E"])
             for cells in columns
         ])
         self.columns, self.n_rows, self.width = Buffer(), n_rows, len(names)
