@@ -66,8 +66,7 @@ cdef class SupportSet(Scorer):
     cdef int score_rows(
         self, Batch batch, Py_ssize_t start, Py_ssize_t count, Workspace space, double* scores
     ) except -1 nogil:
-        if self.primal is not None:
-            return self.primal.score_rows(batch, start, count, space, scores)
+        """`for_scoring` sends batches to the primal weights instead, if there are any."""
         (<KernelWorkspace>space).queries.clear(&self.vectors.kernel, self.vectors.width)
         (<KernelWorkspace>space).queries.add_rows(
             &self.vectors.kernel, batch, Selection(NULL, start, count), False, space.read

@@ -13,7 +13,7 @@ cdef int score_range(
     const Layer* layer, Batch batch, Py_ssize_t start, Py_ssize_t count, Workspace space,
     double* scores,
 ) except -1 nogil:
-    """For rows with no unseen names and, if they are to be binarized, no repeated indices."""
+    """For rows with no unseen names, and no repeated indices unless the table is additive."""
     if layer.stride > 1 and batch.is_matrix:
         return _score_tiles(layer, <DenseBatch>batch, start, count, space, scores)
     if batch.is_matrix and _score_in_place(layer, <DenseBatch>batch, start, count, scores):
