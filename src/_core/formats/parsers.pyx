@@ -11,7 +11,7 @@ from libc.stdint cimport INT32_MAX, INT64_MAX, int32_t, int64_t
 from libc.string cimport memchr, memcmp
 
 from winnowkit._core.runtime.machine cimport leading_zeros
-from winnowkit._core.runtime.memory cimport Buffer
+from winnowkit._core.runtime.memory cimport Buffer, PyMem_RawFree
 
 cnp.import_array()
 

@@ -5,7 +5,6 @@ The text that it is given ends in a line feed, which stops every loop, so none c
 
 cdef extern from "Python.h" nogil:
     void* PyMem_RawRealloc(void* allocation, size_t size)
-    void PyMem_RawFree(void* allocation)
 
 
 cdef struct ParsedLine:
@@ -110,10 +109,7 @@ cdef class SvmlightParser:
         self.n_rows = self.n_labels = self.n_values = 0
         return 0
 
-    cpdef bint is_full(self) noexcept:
-        return self._is_full()
-
-    cdef inline bint _is_full(self) noexcept nogil:
+    cpdef bint is_full(self) noexcept nogil:
         return self.n_rows >= self.most_rows or self.n_values >= self.most_values
 
     def parse(self, const unsigned char[::1] text):
@@ -131,7 +127,7 @@ cdef class SvmlightParser:
             # An entry takes four characters or more.
             self.indices.reserve((self.n_values + size // 4) * sizeof(int32_t))
             self.values.reserve((self.n_values + size // 4) * sizeof(double))
-            while position < self.stop and not self._is_full():
+            while position < self.stop and not self.is_full():
                 position = self._read_line(position)
         return position - start
 

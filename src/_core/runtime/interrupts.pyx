@@ -71,8 +71,8 @@ cdef class Interruptible:
                 self.lock.release()
 
 
-def run_together(workers):
-    """Call each worker on its own thread, the first on this one. If one fails, cancel them all.
+def run_together(workers, cancel=lambda: None):
+    """Call each worker on its own thread, the first on this one. If one fails, call `cancel`.
 
     Where no thread can be started, as while Python exits, a worker runs on this one too.
     """
@@ -85,8 +85,7 @@ def run_together(workers):
 
     def fail(error):
         errors.append(error)
-        for worker in workers:
-            worker.cancel()
+        cancel()
 
     def run(worker):
         try:

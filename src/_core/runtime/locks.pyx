@@ -146,7 +146,7 @@ cdef class ForkBarrier:
         self.__exit__()
         self.__enter__()
 
-    cdef bint close_by(self, double deadline) except -1:
+    def close_by(self, double deadline):
         """Keep other threads from entering, and return whether all have left by the deadline."""
         cdef int64_t me = PyThread_get_thread_ident()
         atomic_claim(&self.closed_by, me)
@@ -177,16 +177,17 @@ cdef bint _hold_for_fork(Lock lock, double deadline) except -1:
 
 
 cdef bint _stop_other_threads(double deadline, bint needs_barriers, bint needs_locks) except -1:
+    cdef Lock lock
     _hold_for_fork(_fork_lock, INFINITY)
-    if needs_barriers and not (<ForkBarrier>no_fork).close_by(deadline):
+    if needs_barriers and not no_fork.close_by(deadline):
         return False
     if not needs_locks:
         return True
     _hold_for_fork(_registry_lock, INFINITY)
     for lock in _live_locks():
-        if (<Lock>lock).guards_state and not _hold_for_fork(lock, deadline):
+        if lock.guards_state and not _hold_for_fork(lock, deadline):
             return False
-    return not needs_barriers or (<ForkBarrier>no_fork_in_callback).close_by(deadline)
+    return not needs_barriers or no_fork_in_callback.close_by(deadline)
 
 
 def _before_fork(bint needs_locks=True):
@@ -200,12 +201,14 @@ def _before_fork(bint needs_locks=True):
 
 
 def _after_fork():
+    cdef ForkBarrier barrier
+    cdef Lock lock
     if _fork_lock.owner != <int64_t>PyThread_get_thread_ident():
         return
     for barrier in (no_fork, no_fork_in_callback):
-        atomic_clear(&(<ForkBarrier>barrier).closed_by)
+        atomic_clear(&barrier.closed_by)
     for lock in [_held_for_fork.pop() for _ in range(len(_held_for_fork))]:
-        (<Lock>lock).release()
+        lock.release()
 
 
 def _after_fork_in_child():

@@ -118,6 +118,3 @@ cdef class _RowBlock:
     def __call__(self):
         with nogil:
             self.compute(1)
-
-    def cancel(self):
-        """A block is too short to be worth stopping."""

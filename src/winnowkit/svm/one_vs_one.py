@@ -4,7 +4,8 @@ With y = 1 in a pair's first class and -1 in its second, and beta = y alpha, the
 the linear term -y. Each beta starts at 0, and stays between 0 and y times its row's cost.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import partial
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
@@ -47,11 +48,11 @@ class OneVsOne:
         starts = np.searchsorted(self._codes, np.arange(n_classes + 1)).tolist()
         spans = [slice(*span) for span in pairwise(starts)]
         self._classes = [_Class(s, self._rows[s], first[:, s], second[:, s]) for s in spans]
-        self.n_pairs = n_classes * (n_classes - 1) // 2
+        n_pairs = n_classes * (n_classes - 1) // 2
         self._dual_coef = np.zeros((n_classes - 1, len(rows)))
-        self._intercepts = np.zeros(self.n_pairs)
-        self._n_steps = np.zeros(self.n_pairs, np.int64)
-        self._converged = np.ones(self.n_pairs, bool)
+        self._intercepts = np.zeros(n_pairs)
+        self._n_steps = np.zeros(n_pairs, np.int64)
+        self._converged = np.ones(n_pairs, bool)
 
     def solve(
         self,
@@ -62,7 +63,7 @@ class OneVsOne:
         bar: ProgressBar,
     ) -> Solution:
         """Solve all pairs. Threads take a pair each, and any left over help to compute kernels."""
-        n_classes, n_workers = len(self._classes), min(n_threads, self.n_pairs)
+        n_classes, n_pairs = len(self._classes), len(self._intercepts)
         # Taking the next item of a list's iterator is atomic, so the threads can share it.
         pairs = iter(list(enumerate(combinations(range(n_classes), 2))))
         # Computing each kernel row once for all pairs pays for small classes, and for sparse
@@ -70,13 +71,23 @@ class OneVsOne:
         shares_rows = n_classes > 2 and (
             len(self._rows) <= SMALL_CLASS * n_classes or matrix.has_sparse_vectors(self._rows)
         )
-        workers = []
-        for _ in range(n_workers):
-            cache = KernelCache(matrix, cache_bytes // n_workers, n_threads // n_workers)
+        n_workers = min(n_threads, n_pairs)
+        share = cache_bytes // n_workers, n_threads // n_workers
+        caches = [KernelCache(matrix, *share) for _ in range(n_workers)]
+
+        def work(cache: KernelCache) -> None:
+            solver = new_solver()
             if shares_rows:
                 cache.share_rows(self._rows)
-            workers.append(_Worker(self, new_solver(), cache, pairs, bar))
-        run_together(workers)
+            for pair, (first, second) in pairs:
+                self._solve_pair(solver, cache, pair, first, second)
+                bar.show((pair + 1) / n_pairs, f"pair {pair + 1}")
+
+        def cancel() -> None:
+            for cache in caches:
+                cache.cancel()
+
+        run_together([partial(work, cache) for cache in caches], cancel)
 
         kept = self._dual_coef.any(axis=0)
         sign = -1 if n_classes == 2 else 1  # a binary classifier's score favours the second class
@@ -89,7 +100,7 @@ class OneVsOne:
             bool(self._converged.all()),
         )
 
-    def solve_pair(
+    def _solve_pair(
         self, solver: Solver, cache: KernelCache, pair: int, first: int, second: int
     ) -> None:
         ours, theirs = self._classes[first], self._classes[second]
@@ -104,19 +115,3 @@ class OneVsOne:
         )
         self._dual_coef[second - 1, ours.span] = beta[:n_ours]
         self._dual_coef[first, theirs.span] = beta[n_ours:]
-
-
-class _Worker(NamedTuple):
-    problems: OneVsOne
-    solver: Solver
-    cache: KernelCache
-    pairs: Iterator[tuple[int, tuple[int, ...]]]
-    bar: ProgressBar
-
-    def __call__(self) -> None:
-        for pair, (first, second) in self.pairs:
-            self.problems.solve_pair(self.solver, self.cache, pair, first, second)
-            self.bar.show((pair + 1) / self.problems.n_pairs, f"pair {pair + 1}")
-
-    def cancel(self) -> None:
-        self.cache.cancel()
