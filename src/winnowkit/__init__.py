@@ -39,21 +39,24 @@ coef0 : float, default=1.0
 
 from typing import TYPE_CHECKING
 
-from winnowkit._core import InputTypeError, LimitError
-from winnowkit._utils.config import show_config
-from winnowkit._utils.errors import ConvergenceWarning, NotFittedError
+from winnowkit._core import InputTypeError as InputTypeError
+from winnowkit._core import LimitError as LimitError
+from winnowkit._utils.config import show_config as show_config
+from winnowkit._utils.errors import ConvergenceWarning as ConvergenceWarning
+from winnowkit._utils.errors import NotFittedError as NotFittedError
 from winnowkit._utils.imports import import_late
-from winnowkit._version import __version__
-from winnowkit.features import Features
-from winnowkit.limits import Limits
-from winnowkit.linear.averaged_perceptron import AveragedPerceptron
-from winnowkit.linear.balanced_winnow import BalancedWinnow
-from winnowkit.linear.perceptron import Perceptron
-from winnowkit.linear.winnow import Winnow1, Winnow2
-from winnowkit.snapshot import Snapshot
+from winnowkit._version import __version__ as __version__
+from winnowkit.features import Features as Features
+from winnowkit.limits import Limits as Limits
+from winnowkit.linear.averaged_perceptron import AveragedPerceptron as AveragedPerceptron
+from winnowkit.linear.balanced_winnow import BalancedWinnow as BalancedWinnow
+from winnowkit.linear.perceptron import Perceptron as Perceptron
+from winnowkit.linear.winnow import Winnow1 as Winnow1
+from winnowkit.linear.winnow import Winnow2 as Winnow2
+from winnowkit.snapshot import Snapshot as Snapshot
 
 # These load when first used, which keeps `import winnowkit` quick.
-_LAZY = {
+_LAZY_LEARNERS = {
     "BudgetSVC": "kernel.budget_svc",
     "DualPerceptron": "kernel.dual_perceptron",
     "Forgetron": "kernel.forgetron",
@@ -63,6 +66,8 @@ _LAZY = {
     "KernelPerceptron": "kernel.perceptron",
     "SVC": "kernel.svc",
     "VotedPerceptron": "kernel.voted_perceptron",
+}
+_LAZY = _LAZY_LEARNERS | {
     "from_sklearn": "_sklearn.importing",
     "load": "base.loading",
     "merge": "linear.merging",
@@ -71,20 +76,25 @@ _LAZY = {
 }
 
 if TYPE_CHECKING:
-    from winnowkit import datasets
-    from winnowkit._onnx.export import to_onnx
-    from winnowkit._sklearn.importing import from_sklearn
-    from winnowkit.base.loading import load
-    from winnowkit.io.svmlight import read_svmlight
-    from winnowkit.kernel.budget_svc import BudgetSVC
-    from winnowkit.kernel.dual_perceptron import DualPerceptron
-    from winnowkit.kernel.forgetron import Forgetron
-    from winnowkit.kernel.norma import NormaClassifier, NormaNoveltyDetector, NormaRegressor
-    from winnowkit.kernel.perceptron import KernelPerceptron
-    from winnowkit.kernel.svc import SVC
-    from winnowkit.kernel.voted_perceptron import VotedPerceptron
-    from winnowkit.linear.merging import merge
+    from winnowkit import datasets as datasets
+    from winnowkit._onnx.export import to_onnx as to_onnx
+    from winnowkit._sklearn.importing import from_sklearn as from_sklearn
+    from winnowkit.base.loading import load as load
+    from winnowkit.io.svmlight import read_svmlight as read_svmlight
+    from winnowkit.kernel.budget_svc import BudgetSVC as BudgetSVC
+    from winnowkit.kernel.dual_perceptron import DualPerceptron as DualPerceptron
+    from winnowkit.kernel.forgetron import Forgetron as Forgetron
+    from winnowkit.kernel.norma import NormaClassifier as NormaClassifier
+    from winnowkit.kernel.norma import NormaNoveltyDetector as NormaNoveltyDetector
+    from winnowkit.kernel.norma import NormaRegressor as NormaRegressor
+    from winnowkit.kernel.perceptron import KernelPerceptron as KernelPerceptron
+    from winnowkit.kernel.svc import SVC as SVC
+    from winnowkit.kernel.voted_perceptron import VotedPerceptron as VotedPerceptron
+    from winnowkit.linear.merging import merge as merge
 else:
+    # Type checkers go by the redundant `as` instead.
+    _CLASSES = [name for name, value in globals().copy().items() if isinstance(value, type)]
+    __all__ = sorted([*_CLASSES, *_LAZY, "__version__", "datasets", "show_config"])
 
     def __getattr__(name: str) -> object:
         if name == "datasets":
@@ -96,36 +106,3 @@ else:
 
     def __dir__() -> list[str]:
         return __all__
-
-
-__all__ = [
-    "SVC",
-    "AveragedPerceptron",
-    "BalancedWinnow",
-    "BudgetSVC",
-    "ConvergenceWarning",
-    "DualPerceptron",
-    "Features",
-    "Forgetron",
-    "InputTypeError",
-    "KernelPerceptron",
-    "LimitError",
-    "Limits",
-    "NormaClassifier",
-    "NormaNoveltyDetector",
-    "NormaRegressor",
-    "NotFittedError",
-    "Perceptron",
-    "Snapshot",
-    "VotedPerceptron",
-    "Winnow1",
-    "Winnow2",
-    "__version__",
-    "datasets",
-    "from_sklearn",
-    "load",
-    "merge",
-    "read_svmlight",
-    "show_config",
-    "to_onnx",
-]

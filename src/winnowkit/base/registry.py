@@ -3,8 +3,7 @@
 import winnowkit
 from winnowkit._learner import REGISTERED
 
-for _name in winnowkit._LAZY:
-    if _name[0].isupper():
-        getattr(winnowkit, _name)  # importing a learner registers it
+for _name in winnowkit._LAZY_LEARNERS:
+    getattr(winnowkit, _name)  # importing a learner registers it
 
 LEARNERS = REGISTERED
