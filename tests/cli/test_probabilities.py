@@ -125,6 +125,20 @@ def test_resuming_mends_a_calibration_on_memorised_rows(shell, kind, then, was_t
     assert loss() < 1.05 * fit_loss(X, y, kind=kind)
 
 
+@pytest.mark.parametrize("first", ["few", f"a {STREAM}"])
+def test_a_resumption_that_cannot_mend_a_calibration_leaves_that_to_the_next(shell, first):
+    X, y = noisy_words(1500, seed=0)
+    write(shell, "a", X, y)
+    write(shell, "few", X[:30], y[:30])
+    model = wk.Perceptron(probability=True, features=wk.Features(standardize=False))
+    for _ in range(10):
+        model.partial_fit(X, y)
+    model.save("m", {"command_line": {"svmlight": True, "first_index": 0}})
+    shell(f"train {first} --model m --resume")
+    shell("train a --model m --resume")
+    assert loss() < 1.05 * fit_loss(X, y, kind=wk.Perceptron)
+
+
 def test_one_wrong_label_does_not_spoil_a_calibration(shell):
     X, y = noisy_words(1500, seed=0)
     write(shell, "a", X, y)

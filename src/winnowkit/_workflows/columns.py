@@ -107,7 +107,8 @@ def takes_any_column(model: Any) -> bool:
     """Whether a trained model has no record of which columns it learned from."""
     if not models.hashes_names(model):
         return False
-    return models.learned_other_names(model) or not models.frame_columns(model)
+    schema = models.schema_of(model)
+    return (schema.has_other_names and not schema.other_names_unknown) or not schema.columns
 
 
 def _find_label(
@@ -152,7 +153,7 @@ def _kinds_from_names(model: Any, block: Block) -> dict[str, Kind]:
     features = learner_of(model).features
     text = features.text if features else ()
     columns = {folded(name): name for name in block.columns}
-    fields, kinds = {*text, *models.category_fields(model)}, {}
+    fields, kinds = {*text, *map(str, models.schema_of(model).category_fields)}, {}
     for name in map(str, getattr(model, "feature_names_in_", ())):
         field, equals, _ = name.partition("=")
         if (column := columns.get(folded(name))) is not None:

@@ -10,7 +10,6 @@ from winnowkit.base.regressor import Regressor
 from winnowkit.snapshot import Snapshot, learner_of
 
 METADATA_KEY = "command_line"
-HOLDS_OUT = "calibration_holds_out"
 
 _MOST_OUTPUT = 2**22  # in scores and characters
 _ATTRIBUTES = {
@@ -43,7 +42,7 @@ def is_trained(model: Any) -> bool:
 def hashes_names(model: Any) -> bool:
     features = learner_of(model).features
     hashes = features is not None and features.hash_bits is not None
-    return hashes and _schema(model).is_named
+    return hashes and schema_of(model).is_named
 
 
 def is_positional(model: Any) -> bool:
@@ -52,41 +51,20 @@ def is_positional(model: Any) -> bool:
 
 def frame_columns(model: Any) -> list[str]:
     """The columns of the frames that it learned from, which even a model that hashes keeps."""
-    return list(map(str, _schema(model).columns))
-
-
-def category_fields(model: Any) -> list[str]:
-    return list(map(str, _schema(model).category_fields))
+    return list(map(str, schema_of(model).columns))
 
 
 def integer_names(model: Any) -> dict[str, int]:
     """Names that Python gave as integers, by the strings that they are in a file."""
     if not is_trained(model):
         return {}
-    names = {*getattr(model, "feature_names_in_", ()), *_schema(model).columns}
+    names = {*getattr(model, "feature_names_in_", ()), *schema_of(model).columns}
     return {str(name): name for name in names if isinstance(name, int) and str(name) not in names}
 
 
-def learned_other_names(model: Any) -> bool:
-    """Whether a model that hashes has learned names besides the columns of its frames."""
-    schema = _schema(model)
-    return schema.has_other_names and not schema.other_names_unknown
-
-
-def _schema(model: Any) -> Schema:
+def schema_of(model: Any) -> Schema:
     with ReadLease(learner_of(model)._trained) as predictor:
         return predictor.schema
-
-
-def may_be_calibrated_on(model: Any, n_rows: int) -> bool:
-    """Whether a file this long may be much of what the model both memorised and calibrated on.
-
-    A `train` that did not record `HOLDS_OUT` calibrated on every pass. Those rows agree with its
-    overconfidence, so no test on them can find it.
-    """
-    saved = metadata_of(model).get(METADATA_KEY)
-    is_long = 2 * model.max_iter * n_rows >= model.n_seen_
-    return is_long and isinstance(saved, dict) and HOLDS_OUT not in saved
 
 
 def metadata_of(model: Any) -> dict[str, Any]:
@@ -95,6 +73,11 @@ def metadata_of(model: Any) -> dict[str, Any]:
     if isinstance(metadata, dict):
         return metadata
     return {} if metadata is None else {"metadata": metadata}
+
+
+def notes_of(model: Any) -> Any:
+    """What `train` recorded with the model. One that was trained in Python has no notes."""
+    return metadata_of(model).get(METADATA_KEY, {})
 
 
 def rows_per_call(model: Any) -> int:
@@ -128,7 +111,7 @@ def describe(model: Any) -> dict[str, Any]:
     learner = learner_of(model)
     description: dict[str, Any] = {"learner": type(learner).__name__, "settings": repr(learner)}
     description["snapshot"] = isinstance(model, Snapshot)
-    saved = metadata_of(model).get(METADATA_KEY, {})
+    saved = notes_of(model)
     if "first_index" in saved:
         description["first_index"] = saved["first_index"]
     if layout := saved.get("layout"):

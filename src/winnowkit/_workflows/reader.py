@@ -50,7 +50,7 @@ class DataReader:
         self._labelled = labelled and not models.is_detector(model)
         self._keeps_empty_rows = not labelled
         self._n_bytes, self._formats = 0, set[str]()
-        saved = models.metadata_of(model).get(models.METADATA_KEY, {})
+        saved = models.notes_of(model)
         try:
             self.layout = Layout.from_json(saved["layout"]) if saved.get("layout") else None
             self._is_svmlight: bool | None = saved.get("svmlight")

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from winnowkit._core import Model
 from winnowkit._utils.progress import ProgressBar
 from winnowkit._workflows import class_weight, models
 from winnowkit._workflows.reader import DataReader
@@ -20,6 +21,9 @@ from winnowkit.io.prefetch import prefetched
 from winnowkit.io.shuffle import ShuffleBuffer
 from winnowkit.io.tables.kinds import Kind
 from winnowkit.io.tables.layout import Layout
+
+HOLDS_OUT = "calibration_holds_out"
+"""A note that no calibration on memorised rows, such as version 1 made, is left in the model."""
 
 
 @dataclass
@@ -36,6 +40,8 @@ class Result:
     n_passes: int = 0
     curve: list[tuple[int, float]] = field(default_factory=list)
     """The learning curve. A learner with no `partial_fit` has none, and no count of passes."""
+    notes: dict[str, Any] = field(default_factory=dict)
+    """To be saved with the model."""
 
 
 def train(
@@ -95,8 +101,23 @@ def _make_passes(
                 buffer.add(batch)
                 if bar.is_shown:
                     bar.show(fraction_read(), f"read {buffer.n_rows:,} rows")
-        if previous is not None and models.may_be_calibrated_on(learner, buffer.n_rows):
-            calibration.reset(previous)
+        holds_out = previous is None or _drop_memorised(previous, learner, buffer.n_rows)
         source = BatchSource(learner, batches if is_stream else buffer, fraction_read, most, bar)
         epochs.train(source, previous)
-    return Result(source.n_rows, source.n_passes, source.curve)
+    notes = {HOLDS_OUT: holds_out} if hasattr(learner, "calibration_") else {}
+    return Result(source.n_rows, source.n_passes, source.curve, notes)
+
+
+def _drop_memorised(previous: Model, learner: Any, n_rows: int) -> bool:
+    """Drop a calibration that may rest on these rows. Return whether none is left in doubt.
+
+    Memorised rows agree with its overconfidence, so no test on them can find it. A file too short
+    to be much of the training data cannot replace it.
+    """
+    notes = models.notes_of(learner)
+    if not notes or notes.get(HOLDS_OUT):
+        return True
+    is_long: bool = 2 * learner.max_iter * n_rows >= learner.n_seen_
+    if is_long:
+        calibration.reset(previous)
+    return is_long

@@ -93,9 +93,7 @@ def run(arguments: argparse.Namespace) -> None:
         if axes is not None:
             plot.learning_curve(*zip(*result.curve, strict=True), ax=axes)
             axes.set(title=type(model).__name__, ylabel=f"recent {models.error_name(model)}")
-        notes = reader.describe()
-        if hasattr(model, "calibration_"):
-            notes[models.HOLDS_OUT] = True
+        notes = reader.describe() | result.notes
         model.save(arguments.model, models.metadata_of(model) | {models.METADATA_KEY: notes})
     if not arguments.quiet:
         for line in _summary(model, result, reader.layout):
