@@ -89,6 +89,10 @@ class Graph:
         return self.onnx.helper.make_graph(*parts)
 
 
+def _operator(name: str) -> Callable[["Value", Any], "Value"]:
+    return lambda value, other: value.then(name, other)
+
+
 @dataclass(frozen=True)
 class Value:
     """A tensor. ONNX converts nothing, so a number beside a float tensor must be a float."""
@@ -112,26 +116,11 @@ class Value:
     def __abs__(self) -> "Value":
         return self.then("Abs")
 
-    def __add__(self, other: Any) -> "Value":
-        return self.then("Add", other)
-
-    def __sub__(self, other: Any) -> "Value":
-        return self.then("Sub", other)
-
-    def __mul__(self, other: Any) -> "Value":
-        return self.then("Mul", other)
-
-    def __truediv__(self, other: Any) -> "Value":
-        return self.then("Div", other)
-
-    def __pow__(self, other: Any) -> "Value":
-        return self.then("Pow", other)
-
-    def __matmul__(self, other: Any) -> "Value":
-        return self.then("MatMul", other)
-
-    def __gt__(self, other: Any) -> "Value":
-        return self.then("Greater", other)
-
-    def __ge__(self, other: Any) -> "Value":
-        return self.then("GreaterOrEqual", other)
+    __add__ = _operator("Add")
+    __sub__ = _operator("Sub")
+    __mul__ = _operator("Mul")
+    __truediv__ = _operator("Div")
+    __pow__ = _operator("Pow")
+    __matmul__ = _operator("MatMul")
+    __gt__ = _operator("Greater")
+    __ge__ = _operator("GreaterOrEqual")

@@ -5,10 +5,12 @@ from typing import Any
 
 from winnowkit._utils.imports import require
 
+narwhals = require("narwhals.stable.v2", "river")
+
 
 def rows_of(X: Any, rename: Callable[[Hashable], str | int]) -> list[dict[str | int, Any]]:
     """Dicts, since a learner would expect a frame's columns in every later frame."""
-    frame = _wrapped(X)
+    frame = narwhals.from_native(X, eager_only=True)
     rows: list[dict[str | int, Any]] = [{} for _ in range(len(frame))]
     for column in frame.iter_columns():
         name = rename(column.name)
@@ -27,27 +29,19 @@ def _cells(column: Any) -> Iterable[tuple[int, Any]]:
 
 
 def series_like(X: Any, values: Any) -> Any:
-    series = _narwhals().new_series("", values, backend=_wrapped(X).implementation)
-    return _with_index_of(X, series.to_native())
+    frame = narwhals.from_native(X, eager_only=True)
+    return _with_index_of(frame, narwhals.new_series("", values, backend=frame.implementation))
 
 
 def frame_like(X: Any, columns: dict[Any, Any]) -> Any:
-    backend = _wrapped(X).implementation
-    if not backend.is_pandas_like():  # only pandas takes names that are not strings
+    frame = narwhals.from_native(X, eager_only=True)
+    if not frame.implementation.is_pandas_like():  # only pandas takes names that are not strings
         columns = {str(name): values for name, values in columns.items()}
-    return _with_index_of(X, _narwhals().from_dict(columns, backend=backend).to_native())
+    return _with_index_of(frame, narwhals.from_dict(columns, backend=frame.implementation))
 
 
-def _with_index_of(X: Any, result: Any) -> Any:
-    index = _narwhals().maybe_get_index(_wrapped(X))
+def _with_index_of(frame: Any, result: Any) -> Any:
+    native, index = result.to_native(), narwhals.maybe_get_index(frame)
     if index is not None:
-        result.index = index
-    return result
-
-
-def _wrapped(X: Any) -> Any:
-    return _narwhals().from_native(X, eager_only=True)
-
-
-def _narwhals() -> Any:
-    return require("narwhals.stable.v2", "river")
+        native.index = index
+    return native

@@ -33,14 +33,19 @@ def _tally_for(model: Any) -> "Residuals | Alarms | LabelSets | Confusion":
     return (LabelSets if models.is_multi_label(model) else Confusion)(model.classes_.tolist())
 
 
-def _per_class(label: Any, n_right: int, n_predicted: int, n_actual: int) -> dict[str, Any]:
-    """One class's measures. A precision or recall of no rows is None."""
-    return {
-        "class": label,
-        "precision": n_right / n_predicted if n_predicted else None,
-        "recall": n_right / n_actual if n_actual else None,
-        "rows": n_actual,
-    }
+def _per_class(
+    classes: list[Any], right: Counter[Any], predicted: Counter[Any], actual: Counter[Any]
+) -> list[dict[str, Any]]:
+    """Each class's measures. A precision or recall of no rows is None."""
+    return [
+        {
+            "class": label,
+            "precision": right[label] / predicted[label] if predicted[label] else None,
+            "recall": right[label] / actual[label] if actual[label] else None,
+            "rows": actual[label],
+        }
+        for label in classes
+    ]
 
 
 def _no_label_is_known(label: Any, known: Any) -> ValueError:
@@ -68,27 +73,23 @@ class Confusion:
         if not any(actual in self._classes for actual, _ in self._pairs):
             raise _no_label_is_known(min(self._new), min(self._classes))
         classes = sorted(self._classes | self._new)
-        positions = {label: position for position, label in enumerate(classes)}
-        actual, predicted = np.array([[positions[a], positions[p]] for a, p in self._pairs]).T
-        counts = np.array(list(self._pairs.values()))
-        n_right, n_predicted, n_actual = (
-            np.bincount(places, weights, len(classes)).astype(np.int64).tolist()
-            for places, weights in [
-                (actual, counts * (actual == predicted)),
-                (predicted, counts),
-                (actual, counts),
-            ]
-        )
+        right, predicted, actual = (Counter[Any]() for _ in range(3))
+        for (wanted, given), count in self._pairs.items():
+            right[wanted] += count if wanted == given else 0
+            predicted[given] += count
+            actual[wanted] += count
         matrix = None
         if len(classes) <= MOST_CLASSES_IN_MATRIX:
-            matrix = np.zeros((len(classes), len(classes)), np.int64)
-            matrix[actual, predicted] = counts
+            places = {label: place for place, label in enumerate(classes)}
+            matrix = [[0] * len(classes) for _ in classes]
+            for (wanted, given), count in self._pairs.items():
+                matrix[places[wanted]][places[given]] = count
         return {
-            "rows": sum(n_actual),
-            "accuracy": sum(n_right) / sum(n_actual),
+            "rows": actual.total(),
+            "accuracy": right.total() / actual.total(),
             "classes": classes,
-            "per_class": list(map(_per_class, classes, n_right, n_predicted, n_actual)),
-            "confusion_matrix": None if matrix is None else matrix.tolist(),
+            "per_class": _per_class(classes, right, predicted, actual),
+            "confusion_matrix": matrix,
         }
 
 
@@ -114,14 +115,13 @@ class LabelSets:
             raise _no_label_is_known(next(iter(self._actual)), self._classes[0])
         classes = [*self._classes, *(self._actual.keys() - self._classes)]
         classes.sort(key=lambda label: (isinstance(label, str), label))
-        counts = self._right, self._predicted, self._actual
         n_either = self._predicted.total() + self._actual.total()
         return {
             "rows": self._n_rows,
             "accuracy": self._n_exact / self._n_rows,
             "micro_f1": 2 * self._right.total() / n_either if n_either else None,
             "classes": classes,
-            "per_class": [_per_class(label, *(n[label] for n in counts)) for label in classes],
+            "per_class": _per_class(classes, self._right, self._predicted, self._actual),
         }
 
 

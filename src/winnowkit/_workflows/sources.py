@@ -50,7 +50,7 @@ class BatchSource:
         self._held_out: Array | None = None  # positions that training skips
 
     def learn(self, *, calibrates_online: bool) -> Model:
-        self._calibrates_online = calibrates_online
+        self._must_detach = not calibrates_online
         self.n_passes, _ = epochs.run_passes(self._pass, self._status, self._max_passes, self._bar)
         if not models.is_trained(self.learner):
             raise ValueError("nothing was learned, because every example has weight zero")
@@ -97,8 +97,8 @@ class BatchSource:
         with step.locating_errors():
             self.learner.partial_fit(step.examples(), step.y)
         # A new model exists only after its first step.
-        if not self._calibrates_online and models.is_trained(self.learner):
-            self.learner._trained.calibrator = None
+        if self._must_detach and models.is_trained(self.learner):
+            self.learner._trained.calibrator, self._must_detach = None, False
         self.n_rows += len(step)
         self._n_learned += len(step)
         if not self.curve or self._n_learned > 1.01 * self.curve[-1][0]:

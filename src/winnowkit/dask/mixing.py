@@ -6,7 +6,7 @@ import numpy as np
 
 from winnowkit._core import Counters, LimitError, ReadLease, WeightTable, merged_state, pruned_state
 from winnowkit._utils.types import State
-from winnowkit.limits import DEFAULT_LIMITS
+from winnowkit.limits import DEFAULT_LIMITS, Limits
 from winnowkit.linear._base import LinearModel
 
 TALLIED = ("n_seen", "n_mistakes", "n_updates", "n_skipped")
@@ -15,15 +15,19 @@ ROUND_DISCOUNT = 0.5
 
 
 def classes(learner: LinearModel, state: State) -> set[Any]:
-    encoder = learner._blank_model(state).encoder
+    return _classes(learner._blank_model(state).encoder)
+
+
+def _classes(encoder: Any) -> set[Any]:
     return set(encoder.classes.tolist()) if hasattr(encoder, "classes") else set()
 
 
 def same_features_and_labels(learner: LinearModel, state: State, start: State) -> bool:
     """For a model that was trained on from `start`, and so can only have gained some."""
     with ReadLease(learner._blank_model(start)) as predictor:
-        same_width = predictor.schema.width_in(state) == predictor.schema.width_in(start)
-    return same_width and classes(learner, state) == classes(learner, start)
+        schema, encoder = predictor.schema, predictor.encoder
+    same_width = schema.width_in(state) == schema.width_in(start)
+    return same_width and _classes(encoder.restored(state)) == _classes(encoder)
 
 
 def combine(
@@ -39,32 +43,25 @@ def combine(
         return None
     model = learner._blank_model(states[0])
     mixed = merged_state(model, states, [Counters(state).n_seen for state in states], start)
-    if start is None:
-        return _within_limits(learner, mixed)
     with ReadLease(model) as predictor:
-        table = cast(WeightTable, predictor.scorer)
-        return table.discounted(mixed, ROUND_DISCOUNT) if is_last else mixed
+        schema, table = predictor.schema, cast(WeightTable, predictor.scorer)
+        if start is not None:
+            return table.discounted(mixed, ROUND_DISCOUNT) if is_last else mixed
+    # Shards that each keep to the limits may pass them together.
+    limits = learner.limits or DEFAULT_LIMITS
+    if limits.when_full == "skip" and len(schema.names_in(mixed)) > limits.max_features:
+        mixed = pruned_state(model, mixed, np.arange(limits.max_features))
+    _check_limit(limits, "max_features", len(schema.names_in(mixed)), "names")
+    _check_limit(limits, "max_classes", len(_classes(model.encoder.restored(mixed))), "labels")
+    return mixed
 
 
-def _within_limits(learner: LinearModel, state: State) -> State:
-    """Shards that each keep to the limits may pass them together."""
-    model, limits = learner._blank_model(state), learner.limits or DEFAULT_LIMITS
-    with ReadLease(model) as predictor:
-        n_names = len(predictor.schema.names_in(state))
-    if limits.when_full == "skip" and n_names > limits.max_features:
-        n_names = limits.max_features
-        state = pruned_state(model, state, np.arange(n_names))
-    n_labels = len(classes(learner, state))
-    for count, what, limit in (
-        (n_names, "names", "max_features"),
-        (n_labels, "labels", "max_classes"),
-    ):
-        if count > getattr(limits, limit):
-            raise LimitError(
-                f"the shards have at least {count:,} {what} between them, which is over "
-                f"{limit}={getattr(limits, limit):,}: raise it with limits=Limits({limit}=...)"
-            )
-    return state
+def _check_limit(limits: Limits, name: str, count: int, what: str) -> None:
+    if count > getattr(limits, name):
+        raise LimitError(
+            f"the shards have at least {count:,} {what} between them, which is over "
+            f"{name}={getattr(limits, name):,}: raise it with limits=Limits({name}=...)"
+        )
 
 
 def tally(state: State | None) -> dict[str, Any]:

@@ -156,12 +156,9 @@ class _Rounds:
         return np.concatenate(self._cluster.gather(found))
 
     def fit_without(self, rows: Array, start: Model | None) -> Model:
-        is_held_out = np.zeros(sum(map(len, self._sampled.values())), bool)
-        is_held_out[rows] = True
-        marks = np.split(is_held_out, np.cumsum([*map(len, self._sampled.values())])[:-1])
-        held_out = {
-            n: part[mark] for (n, part), mark in zip(self._sampled.items(), marks, strict=True)
-        }
+        numbers, parts = zip(*self._sampled.items(), strict=True)
+        owners, places = np.repeat(numbers, [*map(len, parts)])[rows], np.concatenate(parts)[rows]
+        held_out = {number: places[owners == number] for number in numbers}
         shards = self._cluster.on_some(tasks.without, held_out)
         learner = self.learner._untrained().set_params(probability=False, verbose=False)
         twin = _Rounds(Cluster(self._cluster.client, shards), learner, self._width, self._seed)

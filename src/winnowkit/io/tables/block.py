@@ -1,6 +1,6 @@
 """Some rows of a table, as every reader gives them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,10 +20,10 @@ def check_width(file: str, line: int | None, n_columns: int) -> None:
 class Block:
     file: str
     lines: Sequence[int]
-    columns: dict[str, Sequence[Any]]
+    columns: Mapping[str, Sequence[Any]]
     typed: bool = True
     """Whether the format tells numbers from strings. If not, every cell is a string."""
-    rows: dict[str, Sequence[int]] | None = None
+    rows: Mapping[str, Sequence[int]] | None = None
     """The rows that each column's cells are in, where a row can lack a column."""
 
     def error(self, column: str, cell: int, problem: str) -> FileError:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
@@ -41,7 +41,7 @@ def _uniform_block(lines: Lines, eager: bool) -> Block | None:
     lines.skip(n_rows, len(text))
     numbers = range(lines.n_lines - n_rows + 1, lines.n_lines + 1)
     rows = dict.fromkeys(names, range(n_rows))
-    return Block(lines.file, numbers, dict(zip(names, columns, strict=True)), rows=dict(rows))
+    return Block(lines.file, numbers, dict(zip(names, columns, strict=True)), rows=rows)
 
 
 def _parsed_block(lines: Lines, eager: bool) -> Block | None:
@@ -85,5 +85,4 @@ def _block(file: str, records: dict[int, dict[str, Any]]) -> Block:
         for name, cell in record.items():
             cells[name].append(cell)
             rows[name].append(row)
-    columns: dict[str, Sequence[Any]] = dict(cells)
-    return Block(file, list(records), columns, rows=dict(rows))
+    return Block(file, list(records), dict(cells), rows=dict(rows))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -55,10 +55,8 @@ class Layout:
 
     def as_json(self) -> dict[str, Any]:
         # Pairs, because the order matters.
-        return asdict(self) | {
-            "columns": [*self.columns.items()],
-            "optional": sorted(self.optional),
-        }
+        columns = list(self.columns.items())
+        return {"columns": columns, "label": self.label, "optional": sorted(self.optional)}
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> Self:
@@ -203,9 +201,8 @@ class Layout:
 def _renamed(block: Block, names: Mapping[str, str]) -> Block:
     """With only the columns that `names` has."""
     rows = block.rows and {new: block.rows[old] for old, new in names.items()}
-    return replace(
-        block, columns={new: block.columns[old] for old, new in names.items()}, rows=rows
-    )
+    columns = {new: block.columns[old] for old, new in names.items()}
+    return replace(block, columns=columns, rows=rows)
 
 
 def _respelled(block: Block, names: Collection[str]) -> Block:

@@ -3,7 +3,6 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable
 from typing import Any
 
 from winnowkit._core import has_decimal_marks, read_plain_numbers
@@ -50,8 +49,7 @@ class Numbers:
         self._point = point
         self._point_is_usual = point_is_usual
 
-    def read(self, block: Block, names: Iterable[str]) -> dict[str, Floats]:
-        names = list(names)
+    def read(self, block: Block, names: list[str]) -> dict[str, Floats]:
         self._point = self._point or self._find_point(block, names)
         return {name: self._read_column(block, name, self._point or ".") for name in names}
 

@@ -32,18 +32,14 @@ def compress(
 
     scale = np.abs(coefficients).max() or 1.0  # so that squares stay in range
     coefficients = coefficients / scale
-    sums = _sums_at_own_vectors(gram, coefficients)
+    blocks = [slice(i, i + ROWS_PER_BLOCK) for i in range(0, len(gram), ROWS_PER_BLOCK)]
+    sums = np.vstack([gram.rows(block) @ coefficients for block in blocks])  # at its own vectors
     vectors, among, across = _fewer_vectors(gram, coefficients, sums, budget, rng)
     size = float(np.abs(gram.diagonal()).mean()) or 1.0
     fitted = refit(among, across, coefficients, sums, size)
     difference = np.linalg.norm(across.T @ fitted - sums)
     error = difference / (np.linalg.norm(sums + intercepts / scale) or 1.0)
     return Compressed(vectors, fitted * scale, float(error))
-
-
-def _sums_at_own_vectors(gram: Gram, coefficients: Floats) -> Floats:
-    starts = range(0, len(gram), ROWS_PER_BLOCK)
-    return np.vstack([gram.rows(slice(i, i + ROWS_PER_BLOCK)) @ coefficients for i in starts])
 
 
 def _fewer_vectors(
