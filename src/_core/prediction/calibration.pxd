@@ -8,10 +8,13 @@ from winnowkit._core.runtime.memory cimport Buffer
 cdef class Calibrator:
     cdef bint exclusive  # one label for each example
     cdef Py_ssize_t n_outputs
+    cdef double per_output  # 1 / n_outputs
     cdef double slope, slope_curvature
+    cdef double memory  # the slope's, in examples
     cdef readonly double n_examples
     cdef double mean_weight, mean_square
-    cdef Buffer offsets, curvatures, probabilities
+    cdef bint knows_scale  # whether `mean_square` rests on more than one example
+    cdef Buffer offsets, histories, scratch
 
     cdef void apply(self, double* scores) noexcept nogil
     cdef void learn(self, double* scores, const double* targets) noexcept nogil

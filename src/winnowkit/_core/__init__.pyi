@@ -7,6 +7,7 @@ from winnowkit._core._svm import *  # noqa: F403
 from winnowkit._utils.types import Array, Classes, Example, Floats, State
 
 CALIBRATION_MEMORY: int
+OUTLYING_SCORE: float
 MOST_FEATURES: int
 SIMD: str
 SIMD_AVAILABLE: tuple[str, ...]
@@ -158,15 +159,21 @@ class Calibrator:
     n_examples: float
     def __init__(self, exclusive: bool) -> None: ...
     def platt(self, outputs: Array) -> tuple[float, Floats]: ...
-    def set_platt(
-        self,
+    def restore(self, state: dict[str, Any], n_outputs: int) -> None: ...
+    @staticmethod
+    def fitted(
         slope: float,
         offsets: Floats,
-        curvatures: Floats,
-        slope_curvature: float,
-        n_examples: int,
-        means: tuple[float, float],
-    ) -> None: ...
+        *,
+        n_examples: float = 0,
+        curvatures: Floats | float = 0,
+        centres: Floats | float = 0,
+        slope_curvature: float = 0,
+        mean_weight: float = 0,
+        mean_square: float = 0,
+    ) -> dict[str, Any]: ...
+    @staticmethod
+    def with_outputs(state: dict[str, Any], outputs: Array) -> dict[str, Any]: ...
 
 class Schema:
     columns: tuple[str | int, ...]

@@ -11,6 +11,7 @@ import numpy as np
 
 from winnowkit._core import (
     CALIBRATION_MEMORY,
+    OUTLYING_SCORE,
     Calibrator,
     LabelEncoder,
     Model,
@@ -18,14 +19,17 @@ from winnowkit._core import (
     TrainingSet,
 )
 from winnowkit._learner import Estimator
-from winnowkit._utils.types import Array, Floats
+from winnowkit._utils.types import Array, Floats, State
 from winnowkit.base import parameters
 
 N_FOLDS = 5
 ENOUGH_ROWS = 10_000  # for Platt scaling; on large data fewer folds give as many
+ENOUGH_OF_A_CLASS = 500  # rows; a rarer class calls for more than ENOUGH_ROWS
+MOST_FITTED_SCORES = 2**20  # but for no more than this
 MOST_SCORES = 2**22  # of a sample from data that is not in memory
 FEWEST_ROWS = 300  # of such a sample, however many classes there are
 MOST_STEPS = 100
+MOST_OUTLIERS = 0.02  # of the rows
 
 
 class Platt(NamedTuple):
@@ -53,6 +57,17 @@ class Sample(NamedTuple):
     @property
     def mean_weight(self) -> float:
         return float(np.minimum(self.weights, 1e100).mean())
+
+    @property
+    def enough_rows(self) -> int:
+        """How many of the rows Platt scaling needs, if they are drawn at random."""
+        n_rows, n_outputs = self.truth.shape
+        if n_rows <= ENOUGH_ROWS:
+            return ENOUGH_ROWS
+        counts = self.truth.sum(axis=0)
+        counts = np.append(counts, n_rows - counts)
+        wanted = ENOUGH_OF_A_CLASS * n_rows / counts[counts > 0].min()
+        return max(ENOUGH_ROWS, int(min(wanted, MOST_FITTED_SCORES / n_outputs)))
 
     def normalized(self) -> "Sample":
         return self._replace(weights=np.minimum(self.weights, 1e100) / self.mean_weight)
@@ -94,8 +109,7 @@ def calibrate(model: Model, data: Data) -> None:
 
 def reset(model: Model) -> None:
     """Give the model a calibrator that has seen no row."""
-    zeros = np.zeros(model.encoder.n_outputs)
-    _attach(model, 1.0, zeros, zeros, 0, 0, (0, 0))
+    _attach(model, Calibrator.fitted(1.0, np.zeros(model.encoder.n_outputs)))
 
 
 def has_choice(model: Model) -> bool:
@@ -163,10 +177,10 @@ def cross_validated(
     sample: Sample, scores: Floats, folds: Iterable[tuple[Array, Floats]], shuffled: Array
 ) -> Platt:
     """Fit to the training scores, and correct by how the same does on each fold's held-out rows."""
-    sample = sample.normalized()
+    sample, enough = sample.normalized(), sample.enough_rows
 
     def fit_to(rows: Array, all_scores: Floats) -> Platt:
-        return fit_platt(all_scores[rows[:ENOUGH_ROWS]], sample.part(rows[:ENOUGH_ROWS]))
+        return fit_platt(all_scores[rows[:enough]], sample.part(rows[:enough]))
 
     platt, held_out, logits = fit_to(shuffled, scores), [], []
     for fold, fold_scores in folds:
@@ -185,16 +199,24 @@ def attach(
 ) -> None:
     """Give the model this scaling, from which online calibration goes on as if after `n_rows`."""
     rows, outputs = shuffled[:CALIBRATION_MEMORY], np.argsort(model.encoder.output_order)
-    loss = LogLoss.at(platt, clipped(scores[rows], sample), sample.normalized().part(rows))
-    scale = min(n_rows, CALIBRATION_MEMORY) / len(rows)
-    curvatures = scale * loss.offset_curvatures[outputs], scale * loss.curvature
-    means = sample.mean_weight, (clipped(scores, sample) ** 2).mean()
-    _attach(model, platt.slope, platt.offsets[outputs], *curvatures, n_rows, means)
+    scores, part = tempered(scores[rows], sample.normalized().part(rows))
+    loss = LogLoss.at(platt, scores, part)
+    state = Calibrator.fitted(
+        platt.slope,
+        platt.offsets[outputs],
+        n_examples=n_rows,
+        curvatures=loss.offset_curvatures[outputs] / len(rows),
+        centres=loss.centres[outputs],
+        slope_curvature=loss.curvature / len(rows),
+        mean_weight=sample.mean_weight,
+        mean_square=_size(scores, part) ** 2,
+    )
+    _attach(model, state)
 
 
-def _attach(model: Model, *fitted: Any) -> None:
+def _attach(model: Model, state: State) -> None:
     calibrator = Calibrator(is_exclusive(model))
-    calibrator.set_platt(*fitted)
+    calibrator.restore(state, model.encoder.n_outputs)
     model.calibrator = calibrator
 
 
@@ -211,17 +233,36 @@ def _folds(sample: Sample, shuffled: Array) -> list[Array]:
     by_class = shuffled[np.argsort(first_label[shuffled], kind="stable")]
     spare = by_class[np.bincount(first_label)[first_label[by_class]] > 1]
     folds = [spare[start::N_FOLDS] for start in range(min(N_FOLDS, len(spare)))]
-    return folds[: 1 + ENOUGH_ROWS // len(folds[0])] if folds else []
+    return folds[: 1 + sample.enough_rows // len(folds[0])] if folds else []
 
 
-def clipped(scores: Floats, sample: Sample) -> Floats:
-    """Clip scores so that they can be squared, and centre each row for a softmax."""
+def tempered(scores: Floats, sample: Sample) -> tuple[Floats, Sample]:
+    """Scores that can be squared, centred for a softmax, and less weight for outliers among them.
+
+    The weights are those of a stream, but from a mean square that is winsorised by rank.
+    """
     scores = np.clip(scores, -1e100, 1e100)
-    return scores - scores.mean(axis=1, keepdims=True) if sample.softmax else scores
+    if sample.softmax:
+        scores -= scores.mean(axis=1, keepdims=True)
+    squares = (scores**2).mean(axis=1)
+    ranked = np.sort(squares[squares > 1e-200])
+    if len(ranked) == 0:
+        return scores, sample
+    highest = ranked[max(int(len(ranked) * (1 - MOST_OUTLIERS)) - 2, len(ranked) // 2)]
+    bound = OUTLYING_SCORE**2 * np.minimum(ranked, highest).mean()
+    weights = sample.weights * (bound / np.maximum(squares, bound))
+    # So far out a row has no weight to speak of, and its logit could overflow.
+    farthest = 1e20 * np.sqrt(bound)
+    return np.clip(scores, -farthest, farthest), sample._replace(weights=weights)
 
 
-def _size(scores: Floats) -> float:
-    return max(float(np.sqrt((scores**2).mean())), 1e-100)
+def mean_row(scores: Floats, sample: Sample) -> Floats:
+    total = max(sample.weights.sum(), 1e-300)
+    return cast(Floats, (sample.weights[:, None] / total * scores).sum(axis=0))
+
+
+def _size(scores: Floats, sample: Sample) -> float:
+    return float(np.sqrt(mean_row(scores**2, sample).mean()))
 
 
 def log_totals(logits: Floats, sample: Sample) -> Floats:
@@ -233,13 +274,17 @@ def log_totals(logits: Floats, sample: Sample) -> Floats:
 
 
 class LogLoss(NamedTuple):
-    """The log loss under Platt scaling, with its first and second derivatives."""
+    """The log loss under Platt scaling, with its first and second derivatives.
+
+    Those by the slope are for turning it about `centres`, where it barely affects the offsets.
+    """
 
     loss: float
     gradient: float
     curvature: float
     offset_gradients: Floats
     offset_curvatures: Floats
+    centres: Floats
 
     @classmethod
     def at(cls, platt: Platt, scores: Floats, sample: Sample) -> "LogLoss":
@@ -252,33 +297,40 @@ class LogLoss(NamedTuple):
         probabilities = np.exp(logits - totals)
         residuals = weights * (probabilities - targets)
         hessians = weights * probabilities * (1 - probabilities)
-        gaps = scores - (probabilities * scores).sum(axis=1, keepdims=True) * sample.softmax
+        offset_curvatures = hessians.sum(axis=0)
+        centres = (hessians * scores).sum(axis=0) / (offset_curvatures + 1e-9)
+        gaps = scores - centres
+        if sample.softmax:
+            gaps -= (probabilities * gaps).sum(axis=1, keepdims=True)
         return cls(
             float((weights * totals).sum() - (weights * targets * logits).sum()),
             float((residuals * gaps).sum()),
             float(((weights * probabilities if sample.softmax else hessians) * gaps**2).sum()),
             residuals.sum(axis=0),
-            hessians.sum(axis=0),
+            offset_curvatures,
+            centres,
         )
 
 
 def fit_platt(scores: Floats, sample: Sample, least_size: float = 0) -> Platt:
     """Newton's method, one parameter at a time: centred scores keep them nearly independent."""
-    scores = clipped(scores, sample)
-    centres = scores.mean(axis=0)
-    size = max(_size(scores - centres), least_size)
-    if size <= max(1e-6 * _size(scores), 1e-100):  # equal scores give no reason for confidence
-        size = 1e3 * max(_size(scores), 1)
+    scores, sample = tempered(scores, sample)
+    centres, whole_size = mean_row(scores, sample), _size(scores, sample)
+    size = max(_size(scores - centres, sample), least_size)
+    if size <= max(1e-6 * whole_size, 1e-100):  # equal scores give no reason for confidence
+        size = 1e3 * max(whole_size, 1)
     standard = (scores - centres) / size
     platt = Platt(1.0, np.zeros(len(centres)))
     here = LogLoss.at(platt, standard, sample)
     for _ in range(MOST_STEPS):
         step = here.gradient / (here.curvature + 1e-9)
         offset_steps = here.offset_gradients / (here.offset_curvatures + 1e-9)
+        if sample.softmax:  # each offset's step is also one for the others
+            offset_steps *= 1 - 1 / len(centres)
         for share in 0.5 ** np.arange(30):
-            trial = Platt(
-                max(platt.slope - share * step, 1e-3), platt.offsets - share * offset_steps
-            )
+            slope = max(platt.slope - share * step, 1e-3)
+            turn = (slope - platt.slope) * here.centres
+            trial = Platt(slope, platt.offsets - share * offset_steps - turn)
             there = LogLoss.at(trial, standard, sample)
             if there.loss <= here.loss:
                 break

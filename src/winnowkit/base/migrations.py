@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from winnowkit._core import CALIBRATION_MEMORY, Calibrator
 from winnowkit._utils.types import State
 from winnowkit._version import STATE_VERSION
 
@@ -15,6 +16,8 @@ def migrated(saved: State) -> State:
     attributes, model = dict(saved["attributes"]), saved["model"] and dict(saved["model"])
     if saved["version"] == 1 and model is not None:
         _from_version_1(attributes, model)
+    if model is not None and "calibration_curvatures" in model:
+        _calibration_from_sums(model)
     return {"version": STATE_VERSION, "attributes": attributes, "model": model}
 
 
@@ -30,3 +33,21 @@ def _from_version_1(attributes: State, model: State) -> None:
         model["settings"] = {**model["settings"], "features": in_effect}
         if attributes.get("features") == features:
             attributes["features"] = in_effect
+
+
+def _calibration_from_sums(model: State) -> None:
+    """Version 1 kept sums of curvatures, and a mean square that one outlier could inflate."""
+    slope, curvatures = model["calibration_slope"], model.pop("calibration_curvatures")
+    slope_curvature, n_examples, mean_weight, mean_square = model["calibration_sums"].tolist()
+    memory = min(max(n_examples / 3, 1), CALIBRATION_MEMORY)
+    if slope * slope * mean_square < 1e-5:  # the slope says nothing, so it starts afresh
+        mean_square = 0
+    model |= Calibrator.fitted(
+        slope,
+        model["calibration_offsets"],
+        n_examples=n_examples,
+        curvatures=curvatures / memory,
+        slope_curvature=slope_curvature / memory,
+        mean_weight=mean_weight,
+        mean_square=min(mean_square, 1000 / max(slope * slope, 1e-300)),
+    )

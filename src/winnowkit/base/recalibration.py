@@ -16,6 +16,7 @@ PRIOR_ROWS = 10  # the weight of the assumption that training left the scores as
 STEEPER = 1.1  # memorised rows ask for a slope that is steeper than the old one by this factor
 FLATTER = 0.6  # and new rows for one this much flatter, if the old one was overconfident
 REFUTED = 3  # standard errors, past which the old scaling is dropped
+FLAT = 0.01  # the usual distance of logits from their median, under a scaling that says nothing
 ROWS_TO_REFUTE = 200  # among fewer, one wrong label could do it
 
 
@@ -43,11 +44,13 @@ def recalibrate(model: Model, previous: Model, data: Data) -> None:
     is_seen = surprise > (2 if is_online else 1)
     if is_online and not is_seen:
         return
-    if is_seen:  # only the rows that it cannot have seen count
+    # An outlier may have flattened the old scaling. If there is truly no signal, folds find none.
+    is_flat = not is_online and np.abs(logits - np.median(logits, axis=0)).mean() < FLAT
+    if len(rows) >= ROWS_TO_REFUTE and (is_flat or surprise < -REFUTED):
+        n_rows, share = data.n_rows, 1.0
+    elif is_seen:  # only the rows that it cannot have seen count
         n_rows = max(n_old, data.n_rows)
         share = 1 - n_old / n_rows
-    elif surprise < -REFUTED and len(rows) >= ROWS_TO_REFUTE:
-        n_rows, share = data.n_rows, 1
     else:  # the old scaling fades, as it does in a stream
         n_rows = n_old + data.n_rows
         share = data.n_rows / (data.n_rows + min(n_old, CALIBRATION_MEMORY))
@@ -63,7 +66,7 @@ def recalibrate(model: Model, previous: Model, data: Data) -> None:
     matched = _matching(logits, known, sample, scores, [] if is_seen else folds, shuffled)
     platt = _mean(_mean(old, matched, len(scores) / (len(scores) + PRIOR_ROWS)), new, share)
     if not sample.exclusive:  # only the new rows say how common a new label is
-        means = calibration.clipped(scores, sample).mean(axis=0)
+        means = calibration.mean_row(*calibration.tempered(scores, sample.normalized()))
         offsets = new.offsets + (new.slope - platt.slope) * means
         platt = Platt(platt.slope, np.where(known, platt.offsets, offsets))
     calibration.attach(model, platt, sample, scores, shuffled, n_rows)
@@ -114,7 +117,7 @@ def _surprise(logits: Floats, sample: Sample, known: Array, n_old: int) -> float
     if FLATTER < calibration.fit_platt(logits, sample, least_size=1).slope < STEEPER:
         return 0
     identity = Platt(1.0, np.zeros(known.sum()))
-    loss = LogLoss.at(identity, calibration.clipped(logits, sample), sample)
+    loss = LogLoss.at(identity, *calibration.tempered(logits, sample))
     # The old scaling has a sampling error too.
     variance = loss.curvature * (1 + len(rows) / min(n_old, ENOUGH_ROWS))
     return float(-loss.gradient / np.sqrt(variance + 1e-9))
