@@ -93,8 +93,8 @@ cdef class Handle:
         cdef Model model = _current(self)
         if model is None or self._n_changes != self._n_changes_followed:
             self._set_up_and_learn_one(x, y, weight)
-        else:
-            model.learn_one(x, y, weight)
+        elif model.learn_one(x, y, weight):
+            self._release_names(model)
 
 
 cdef inline Model _current(Handle handle):

@@ -3,6 +3,7 @@ from libc.stdint cimport int64_t
 
 from winnowkit._core.data.batch cimport Batch, RowStorage, prefetch_row
 from winnowkit._core.data.row cimport Row
+from winnowkit._core.features.scaling cimport Rescaling
 from winnowkit._core.runtime.limits cimport LimitChecker
 from winnowkit._core.runtime.memory cimport Buffer
 from winnowkit._core.targets.chunk cimport Chunk
@@ -36,6 +37,9 @@ cdef class Scorer:
     cdef int check_room(self, Py_ssize_t n_features, Py_ssize_t n_outputs) except -1
     cdef int resize(self, Py_ssize_t n_features, Py_ssize_t n_outputs) except -1
     cdef int assign_output(self, Py_ssize_t output, Py_ssize_t source, double factor) except -1
+    cdef int assign_mean(self, Py_ssize_t output, Py_ssize_t n_sources) except -1
+    cdef int fall_behind(self, Py_ssize_t start, Py_ssize_t stop, bint as_absent) except -1
+    cdef bint has_spare_names(self, Py_ssize_t n_names) noexcept
 
     cpdef Py_ssize_t n_bytes(self) except -1
     cdef Scorer copy(self)
@@ -57,6 +61,10 @@ cdef int check_scores(const double* scores, Py_ssize_t n_outputs) except -1 nogi
 cdef double LARGEST_WEIGHT
 
 
+cdef enum:
+    EARLY_ROUNDS = 100  # what a stream brings within them is not late
+
+
 cdef class UpdateRule:
     cdef Scorer scorer
     cdef readonly bint symmetric
@@ -70,7 +78,8 @@ cdef class UpdateRule:
         self, Batch batch, const Py_ssize_t* rows, Py_ssize_t n_rows, Scratch scratch
     ) except -1 nogil
     cdef int learn_chunk(self, Chunk* chunk, Scratch scratch) except -1 nogil
-    cdef void on_new_scale(self) noexcept nogil
+    cdef int rescale(self, Rescaling rescaling) except -1
+    cdef int start_late_class(self, Py_ssize_t output, Py_ssize_t n_others) except -1
     cdef int assign_output(self, Py_ssize_t output, Py_ssize_t source, double factor) except -1
     cdef dict state(self)
     cdef int restore(self, dict state) except -1

@@ -85,6 +85,21 @@ cdef class Scorer:
         """Make an output a multiple of another. A factor of 0 gives the initial state."""
         raise NotImplementedError
 
+    cdef int assign_mean(self, Py_ssize_t output, Py_ssize_t n_sources) except -1:
+        """Make a new output the mean of the first few."""
+        raise NotImplementedError
+
+    cdef int fall_behind(self, Py_ssize_t start, Py_ssize_t stop, bint as_absent) except -1:
+        """Note that these outputs' averages are out of date. See linear/catching_up.pxi.
+
+        With `as_absent`, they are labels that no example has had so far.
+        """
+        raise NotImplementedError
+
+    cdef bint has_spare_names(self, Py_ssize_t n_names) noexcept:
+        """Whether, with this many, it would be time to let go of the names that it does not use."""
+        return False
+
     cpdef Py_ssize_t n_bytes(self) except -1:
         raise NotImplementedError
 
@@ -109,6 +124,7 @@ cdef class Scorer:
 
 # Far below the largest float, so that a model can still score the examples it was taught.
 LARGEST_WEIGHT = 1e150
+cdef Py_ssize_t MOST_SOURCES = 8  # so that a new class costs the same however many there are
 
 
 cdef class UpdateRule:
@@ -143,8 +159,16 @@ cdef class UpdateRule:
         with gil:
             raise NotImplementedError
 
-    cdef void on_new_scale(self) noexcept nogil:
-        """Rows are standardised from now on, so earlier ones say nothing of their spread."""
+    cdef int rescale(self, Rescaling rescaling) except -1:
+        """Keep what has been learned, now that rows are scaled in another way."""
+        raise NotImplementedError
+
+    cdef int start_late_class(self, Py_ssize_t output, Py_ssize_t n_others) except -1:
+        """Start from the mean of other classes, which is never the highest score.
+
+        Their outputs have learned to say no to most rows, so a blank one would beat them all.
+        """
+        return self.scorer.assign_mean(output, min(n_others, MOST_SOURCES)) if n_others > 1 else 0
 
     cdef int assign_output(self, Py_ssize_t output, Py_ssize_t source, double factor) except -1:
         return self.scorer.assign_output(output, source, factor)
@@ -156,3 +180,14 @@ cdef class UpdateRule:
     cdef int restore(self, dict state) except -1:
         """Called once the scorer is in place."""
         return 0
+
+    def pruned(self, dict state, kept):
+        """Its part of a saved state that changes if only these features are kept."""
+        return {}
+
+    def with_outputs(self, dict state, outputs):
+        """Its part of a saved state that changes if only these outputs are kept."""
+        return {}
+
+    def refresh(self):
+        """Recompute what was derived from scores, once the scorer has lost an output."""

@@ -15,9 +15,9 @@ verbose : bool, default=False
 classes : collection of labels, optional
     All the labels there will ever be. Without it, labels are added as they appear.
 class_weight : dict or "balanced", optional
-    Multiplies the weight of each class's examples. "balanced" needs `fit`. A key that can match no
-    label is an error. In the Winnows a weight is an exponent, so if a class's is above 32, all are
-    scaled down together until it is 32.
+    Multiplies the weight of each class's examples. In a stream, "balanced" follows the classes'
+    frequencies. A key that can match no label is an error. In the Winnows a weight is an exponent,
+    so if a class's is above 32, all are scaled down together until it is 32.
 probability : bool, default=False
     Calibrate the scores, and offer `predict_proba` and `predict_proba_one`.
 features : Features, optional
@@ -31,8 +31,8 @@ kernel : {"rbf", "linear", "poly", "laplacian", "sigmoid"} or callable, default=
     With scikit-learn's formulas. A callable takes two dense 2-D arrays, and gives a value for each
     pair of their rows.
 gamma : float or "scale", default="scale"
-    "scale" is 1 over the sum of the features' variances. `fit` computes it first. A stream updates
-    it after each of its first 100 examples, and then freezes it.
+    "scale" is 1 over the sum of the features' variances, outlying rows apart. `fit` computes it
+    first. A stream goes on estimating it, and changes it when it is out by a third.
 degree : int, default=3
 coef0 : float, default=1.0
 """

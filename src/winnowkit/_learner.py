@@ -204,7 +204,10 @@ class Estimator(Handle):
 
     @property
     def feature_names_in_(self) -> Array:
-        """The names learned, in order of arrival. Only a model trained on names has them."""
+        """The names learned, in order of arrival. Only a model trained on names has them.
+
+        A model on a budget lets go of those that it no longer uses.
+        """
         names = self._trained.feature_names
         if names is None:
             raise AttributeError(f"this {type(self).__name__} knows its features by position")

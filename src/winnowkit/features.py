@@ -13,7 +13,7 @@ class Features:
 
     Pass it to any learner as ``features=``. Text fields become words, other strings become
     categories, and numbers are standardised. None and NaN are missing values, which count for
-    nothing. An absent key or sparse entry is zero.
+    nothing, and so is a key that records have always had. Any other absent key is zero.
 
     Parameters
     ----------
@@ -25,9 +25,9 @@ class Features:
         Runs of up to this many words are features too.
     standardize : bool, default=True
         Centre and scale the fields whose values vary and are mostly not zero. Sparse and constant
-        fields are only scaled, so ``{"clicked": 1}`` stays 1. `fit` computes the statistics first;
-        a stream freezes them after 1,024 examples. A field that they do not cover is kept as it is
-        between -1 and 1, and grows as a logarithm beyond.
+        fields are only scaled, so ``{"clicked": 1}`` stays 1, and wide sparse rows keep their
+        relative weighting. Extreme values are damped. The statistics resist outliers, and follow
+        a stream for as long as it lasts; what the model has learned is carried along with them.
     hash_bits : int, optional
         Hash names into ``2 ** hash_bits`` features. Memory is then fixed, but names are lost and
         may collide. With `open_width`, a matrix's column numbers are the names.

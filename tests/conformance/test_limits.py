@@ -4,6 +4,7 @@ import gc
 import sys
 import tracemalloc
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -65,16 +66,14 @@ def test_an_index_of_a_trillion(learner, features):
 
 @learners()
 @pytest.mark.parametrize("features", [Features(hash_bits=21), Features(open_width=True)], ids=str)
-def test_the_statistics_of_fields_count_too(learner, features):
-    model = learner(features=features, limits=Limits(max_bytes=2**26))
+def test_features_without_numbers_take_no_memory_for_scaling(learner, features):
     X = [{"a": 1.0}, {"b": 1.0}] if features.hash_bits else sparse.eye_array(2, 2**21).tocsr()
-
-    def attempts():
-        for learn in learning_methods(model):
-            with refused(model, "max_bytes", LimitError):
-                learn(X, [0, 1])
-
-    assert peak_bytes(attempts) < 2**20
+    scaled, unscaled = (
+        learner(features=replace(features, standardize=flag)).fit(X, [0, 1])
+        for flag in (True, False)
+    )
+    assert scaled.n_bytes_ == unscaled.n_bytes_
+    assert len(saved(scaled.snapshot())) < len(saved(unscaled.snapshot())) + 1000
 
 
 @classifiers()

@@ -4,7 +4,16 @@ import numpy as np
 import pytest
 
 from tests.conformance.registry import classifiers, learners
-from tests.support import as_dicts, assert_close, assert_same, refused, scores, stream, unchanged
+from tests.support import (
+    as_dicts,
+    assert_close,
+    assert_same,
+    loaded,
+    saved,
+    scores,
+    stream,
+    unchanged,
+)
 
 
 @learners()
@@ -60,23 +69,20 @@ def test_class_weight_multiplies_sample_weight(learner):
 
 
 @classifiers("class_weight")
-def test_balanced_weights_are_set_by_fit_and_kept(learner):
+def test_fit_works_out_balanced_weights(learner):
     X, y = learner.data()
     counts = np.bincount(y)
     explicit = learner(class_weight=dict(enumerate(len(y) / (len(counts) * counts)))).fit(X, y)
     balanced = learner(class_weight="balanced").fit(X, y)
     assert_close(scores(balanced, X), scores(explicit, X))
-    if learner.online:
-        for model in (balanced, explicit):
-            stream(model.partial_fit(X[:10], y[10:20]), X[20:30], y[30:40])
-        assert_close(scores(balanced, X), scores(explicit, X))
 
 
 @classifiers("class_weight", online=True)
-def test_balanced_weights_need_fit(learner):
-    X, y = learner.data()
-    model = learner(class_weight="balanced")
-    with refused(model, "balanced"):
-        model.partial_fit(X, y)
-    with refused(model, "balanced"):
-        model.learn_one(X[0], y[0])
+@pytest.mark.parametrize("fitted", [False, True])
+def test_balanced_weights_in_a_stream_do_not_depend_on_batches(learner, fitted):
+    X, y = learner.data(rows=300)
+    whole, single = (learner(class_weight="balanced") for _ in range(2))
+    if fitted:
+        whole.fit(X[:50], y[:50] % 2), single.fit(X[:50], y[:50] % 2)
+    single = loaded(saved(stream(single, X[:170], y[:170])))
+    assert_same(whole.partial_fit(X, y), single.partial_fit(X[170:], y[170:]), X)

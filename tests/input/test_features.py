@@ -1,6 +1,6 @@
 """``Features``: raw records become features inside the model."""
 
-import pickle
+import sys
 from itertools import pairwise
 
 import numpy as np
@@ -120,12 +120,13 @@ def test_fit_centres_only_the_fields_that_vary_and_are_mostly_there(form):
     assert_equal(encoded(form(X), standardize=False).sort_index(axis=1).to_numpy(), X)
 
 
-def test_a_stream_updates_its_statistics_at_powers_of_two_and_then_freezes_them():
-    x = np.random.default_rng(0).normal(500 + np.arange(1100), 30)
-    found = encoded(x[:, None], "partial_fit")[0]
-    assert_close(found[:16], 1 + np.log(x[:16]))
-    for start, stop in pairwise([16, 32, 64, 128, 256, 512, 1024, 1100]):
-        assert_close(found[start:stop], (x[start:stop] - x[:start].mean()) / x[:start].std())
+def test_a_stream_soon_standardises_a_field_and_then_leaves_it_alone():
+    x = np.random.default_rng(0).uniform(450, 550, 1500)
+    found = encoded(x[:, None], "partial_fit")[0][400:]
+    slope, offset = np.polyfit(x[400:], found, 1)
+    assert_close(found, slope * x[400:] + offset)
+    assert abs(found.mean()) < 0.3
+    assert 0.75 < found.std() < 1.3
 
 
 @pytest.mark.parametrize("method", ["fit", "partial_fit"])
@@ -224,7 +225,7 @@ def gappy_frame(n_rows):
 
 @learners(online=True)
 @pytest.mark.parametrize("data", [records, gappy_array, gappy_frame])
-def test_any_chunking_gives_the_same_bits_through_the_warm_up(learner, data):
+def test_any_chunking_gives_the_same_bits_while_the_scaling_changes(learner, data):
     X, y = data(1060)
     features = TEXT if data is records else Features()
     model = learner(features=features)
@@ -302,21 +303,20 @@ def test_a_kernel_stream_estimates_gamma_from_standardised_rows(offset):
     assert streamed.score(X, y) > 0.85
 
 
-def test_ctrl_c_while_the_scaling_changes_leaves_the_change_made(monkeypatch):
-    X = np.random.default_rng(0).normal(50, 5, (1024, 3))
-    y = X[:, 0] > 50
-    whole = winnowkit.Perceptron(features=winnowkit.Features()).partial_fit(X, y)
-    model = winnowkit.Perceptron(features=winnowkit.Features()).partial_fit(X[:-1], y[:-1])
-
-    def interrupt_once(*arguments):
-        monkeypatch.undo()
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(np, "flatnonzero", interrupt_once)
-    with pytest.raises(KeyboardInterrupt):
-        model.learn_one(X[-1], y[-1])
-    restored = pickle.loads(pickle.dumps(model))
-    assert np.array_equal(restored.decision_function(X), whole.decision_function(X))
+@learners(online=True)
+def test_changing_the_scaling_runs_no_python_code_that_ctrl_c_could_stop(learner):
+    X, y = learner.data(rows=90)
+    X = X * np.arange(1, 91)[:, None] + 5
+    model, calls = learner(features=Features()).partial_fit(X[:3], y[:3]), []
+    examples = list(zip(X[3:], y[3:].tolist(), strict=True))
+    model.learn_one(*examples[0])
+    sys.setprofile(lambda frame, event, _: calls.append(frame.f_code) if event == "call" else None)
+    try:
+        for x, answer in examples:
+            model.learn_one(x, answer)
+    finally:
+        sys.setprofile(None)
+    assert calls == []
 
 
 def test_a_bare_string_is_told_which_field_it_belongs_in():

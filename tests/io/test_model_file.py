@@ -174,7 +174,7 @@ def test_a_claim_of_a_huge_size_allocates_nothing(kind, size, claim):
         with pytest.raises(ValueError, match="damaged"):
             loaded(content)
 
-    model = kind(features=Features()).fit(sparse.eye_array(20, 1000, format="csr"), y)
+    model = kind(features=Features()).fit(np.random.default_rng(0).random((20, 100)), y)
     assert peak_bytes(load, with_header(saved(model), change)) < 2**20
 
 

@@ -49,7 +49,7 @@ def test_a_full_model_allocates_nothing(make):
 
 
 @each(BUDGETED)
-@pytest.mark.parametrize("data", [noisy(rows=3000), texts(3000, 2000, 8)], ids=["dense", "sparse"])
+@pytest.mark.parametrize("data", [noisy(rows=3072), texts(3072, 2000, 8)], ids=["dense", "sparse"])
 def test_memory_stays_flat(make, data):
     def held_after(n_batches):
         for _ in range(n_batches):

@@ -35,8 +35,8 @@ def test_scores_are_the_weighted_mean_with_names_and_labels_in_any_order(kind, a
 @pytest.mark.parametrize("kind", [wk.Perceptron, wk.Winnow2])
 @pytest.mark.parametrize("seen", [[0], [1], [0, 1], [1, 3], [0, 2, 3]], ids=str)
 @pytest.mark.parametrize("n_classes", [2, 4])
-def test_a_missing_class_is_as_if_it_arrived_late(kind, seen, n_classes):
-    rows, classes = np.isin(y, seen) & (y < n_classes), range(n_classes)
+def test_a_missing_class_is_in_its_initial_state(kind, seen, n_classes):
+    rows, classes = np.flatnonzero(np.isin(y, seen) & (y < n_classes))[:90], range(n_classes)
     partial, whole = kind().partial_fit(X[rows], y[rows]), kind().fit(X, y % n_classes)
     # An empty row and so small a weight register the classes, and teach nothing.
     late = copy.copy(partial).partial_fit(np.zeros((1, 13)), [0], classes, 1e-30)
@@ -111,7 +111,6 @@ def fitted(X=X, y=y, kind=wk.Perceptron, **params):
         ({}, {"y": np.eye(4)[y]}, "form of y"),
         ({"y": np.eye(5)[y]}, {"y": np.eye(4)[y]}, "columns of y"),
         ({"X": [{"a": 1}] * 200}, {"X": [{"a": "b"}] * 200}, "'a' is a number in one"),
-        ({"features": Features()}, {"features": Features(), "X": X * 2}, "standardised feature 0"),
     ],
 )
 def test_models_that_do_not_fit_together_are_refused(first, second, reason):

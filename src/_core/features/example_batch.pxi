@@ -6,14 +6,14 @@ cdef class ExampleBatch(Batch):
     def __cinit__(self):
         self.values, self.indices, self.spans = Buffer(), Buffer(), Buffer()
 
-    cdef int append(self, const Row* row, SchemaSize schema_size) except -1:
+    cdef int append(self, const Row* row, bint is_record, SchemaSize schema_size) except -1:
         cdef Py_ssize_t start = self.n_values, stop = start + row.size
         memcpy(self.values.doubles(stop) + start, row.values, row.size * sizeof(double))
         if row.indices != NULL:
             memcpy(self.indices.ints(stop) + start, row.indices, row.size * sizeof(int))
         cdef RowSpan* spans = <RowSpan*>self.spans.reserve((self.n_rows + 1) * sizeof(RowSpan))
         spans[self.n_rows] = RowSpan(
-            start, row.size, row.indices == NULL, row.has_unseen, schema_size
+            start, row.size, row.indices == NULL, row.has_unseen, is_record, schema_size
         )
         self.n_rows += 1
         self.n_values = stop

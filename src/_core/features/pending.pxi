@@ -39,8 +39,7 @@ cdef class PendingFeatures:
         )
 
     cdef Py_ssize_t new_bytes(self) except -1:
-        cdef Py_ssize_t n_new = self.schema_size().n_features - self.schema.width
-        return n_new * self.schema.bytes_per_feature + (self.new.n_bytes if self.n_new_names else 0)
+        return self.new.n_bytes if self.n_new_names else 0
 
     cdef dict by_name(self, dict by_index):
         if not self.schema.keeps_names():

@@ -35,7 +35,7 @@ cdef class ExampleReader:
     cdef RowStorage storage
     cdef bint merges_repeats  # adds up the values of an index that a row has twice
     cdef bint learning
-    cdef bint is_float32  # of the last example
+    cdef bint is_float32, is_record  # of the last example; a record has names
     cdef object source  # keeps alive what the last row points into
 
     cdef int read(self, x, Row* row) except -1

@@ -45,6 +45,7 @@ cdef class ExampleReader:
     cdef int _array_row(self, Py_ssize_t width, Row* row) except -1:
         """Set all of a row but its values."""
         row.has_unseen, row.indices, row.size = self.pending.accept_array(width), NULL, width
+        self.is_record = False
         if width != self.schema.array_width:
             self.pending.example_size = width
         if self.schema.array_indices is not None:
@@ -53,7 +54,9 @@ cdef class ExampleReader:
 
     cdef int read(self, x, Row* row) except -1:
         self.is_float32, self.pending.example_size = False, 0
+        self.is_record = True
         self._read_any(x, row)
+        self.is_record &= self.schema.kind == NAMED and not self.pending.reads_table
         if self.schema.n_buckets and self.schema.kind == POSITIONAL:
             check_values(row, None, True)  # while the columns can still be named
             hash_columns(row, self.schema.n_buckets, self.storage)
@@ -134,7 +137,7 @@ cdef class ExampleReader:
         cdef SparseBatch batch = SparseBatch.__new__(SparseBatch)
         batch.open(x, shape, self.schema.array_indices)
         batch.has_unseen, self.pending.example_size = has_unseen, batch.n_values
-        self.source, self.is_float32 = batch, batch.is_float32
+        self.source, self.is_float32, self.is_record = batch, batch.is_float32, False
         batch.read(0, row, self.storage)
         return (
             self.storage.merge_repeats(row) if self.merges_repeats and batch.check_indices() else 0

@@ -2,77 +2,113 @@ cimport cython
 
 from winnowkit._core.data.batch cimport Batch, RowStorage
 from winnowkit._core.data.row cimport Row
+from winnowkit._core.features.moments cimport FeatureIndex, Winsorized
+from winnowkit._core.features.tables cimport ExampleBatch
 from winnowkit._core.runtime.memory cimport Buffer
 
-cdef double LARGEST_VALUE
+
+cdef struct Scale:  # all doubles, so that it is saved as a row of a matrix
+    double shift, factor
+    double unit  # unless it is 0, x first becomes ln(1 + x / unit)
+    double is_required  # in a record, so that an absent key is a missing value
+    double is_clock  # it only ever rises, or falls
+    double is_rough  # it rests on few values
 
 
-cdef struct Moments:  # of one feature's values that are not zero
-    double count, mean, scatter
-
-
-@cython.final
-cdef class RunningMoments:
-    cdef Py_ssize_t n_rows, width
-    cdef Buffer moments
-
-    cdef int reserve(self, Py_ssize_t width) except -1 nogil
-    cdef void clear(self) noexcept nogil
-    cdef int add(self, const Row* row) except -1 nogil
-    cdef double total_variance(self) noexcept nogil
-    cdef double variance_of_means(self) noexcept nogil
-    cdef object as_array(self, Py_ssize_t width)
-    cdef int restore(self, array, Py_ssize_t n_rows, str key) except -1
-
-
-cdef RunningMoments moments_of(
-    Batch batch, const Py_ssize_t* rows, Py_ssize_t n_rows, Py_ssize_t width
-)
-cdef double scale_gamma(double variance) noexcept nogil
-
-
-cdef struct FieldScale:
-    double shift, factor  # a factor of 0 means that the field's scale is not known
-    Py_ssize_t place  # among the centred fields, or -1
+cdef struct Damping:
+    double own_knee, common_knee, cap
 
 
 @cython.final
 cdef class Scaling:
-    cdef readonly bint only_drops_missing
-    cdef Py_ssize_t width, n_centred
-    cdef Buffer fields, centred_indices, centred_zeros
+    cdef FeatureIndex index  # of the fields with a scale of their own
+    cdef Buffer scales
+    cdef Scale common  # of all other features
+    cdef Damping damping
+    cdef Py_ssize_t n_centred, centred_stop  # the centred fields come first
+    cdef Buffer absent  # what those are when a sparse row lacks them, and then when a record does
+    cdef Py_ssize_t n_columns  # in the two arrays that scale a dense row; -1 if there are none
+    cdef Buffer column_shifts, column_factors
 
-    cdef int apply(self, Row* row, RowStorage storage) except -1 nogil
-    cpdef tuple as_arrays(self, Py_ssize_t width)
-    cdef void write(self, Row* row, double* values, int* indices) noexcept nogil
+    cdef int apply(self, Row* row, bint is_record, RowStorage storage) except -1 nogil
+    cdef void write(self, Row* row, bint is_record, double* values, int* indices) noexcept nogil
+    cdef double scaled(self, Py_ssize_t feature, double value) noexcept nogil
+    cdef double unscaled(self, Py_ssize_t feature, double z) noexcept nogil
+    cpdef dict state(self)
+    cdef void _write_dense(self, const Row* row, double* values) noexcept nogil
+
+    cdef inline const Scale* scale_at(self, Py_ssize_t position) noexcept nogil:
+        return &self.common if position < 0 else <Scale*>self.scales.data + position
+
+    cdef inline const Scale* scale_of(self, Py_ssize_t feature) noexcept nogil:
+        return self.scale_at(self.index.find(feature))
 
 
 @cython.final
 cdef class ScaledBatch(Batch):
     cdef Batch raw
+    cdef ExampleBatch examples  # the same, if it was read from examples
     cdef Scaling scaling
 
 
 @cython.final
-cdef class Standardizer:
-    cdef Scaling scaling
-    cdef RunningMoments statistics  # None once the scaling is frozen
-    cdef Buffer missing  # for each field, the rows that do not count in its statistics
-    cdef Buffer clean_values
-    cdef bint in_stream
+cdef class Rescaling:
+    cdef Scaling old, new
+    cdef FeatureIndex changed
+    cdef object features, slopes, offsets
+    cdef Buffer is_kept  # for each of those: its z stays as it is
+    cdef double common_slope
+    cdef bint is_abrupt
 
-    cdef Py_ssize_t rows_until_change(self) noexcept nogil
-    cdef int observe(self, const Row* row, Py_ssize_t width) except -1 nogil
-    cdef bint has_just_begun_scaling(self) noexcept nogil
-    cdef int fit(
-        self, Batch batch, const Py_ssize_t* rows, Py_ssize_t n_rows, Py_ssize_t width
-    ) except -1
-    cdef int freeze(self, Scaling scaling) except -1
-    cdef dict state(self, Py_ssize_t width)
+    cdef int convert(self, Row* row, RowStorage storage) except -1 nogil
+    cdef int adjust(self, weights, bint has_intercept) except -1
+
+    cdef inline bint changes_anything(self) noexcept:
+        return self.changed.count or self.common_slope != 1
+
+
+cdef struct Field:  # all doubles too
+    Winsorized values  # that are not zero
+    double unit  # of their logarithms, if those are what is measured
+    double n_zeros, n_missing  # since the last checkpoint
+    double first_row, checked_row, checked_count
+    double n_known, n_nonzero  # fading counts of rows
+    double n_absent, is_required
+
+
+@cython.final
+cdef class Standardizer:
+    cdef Scaling scaling  # for the rows that are learned
+    cdef Scaling served  # the same, unless that was restored undamped and nothing was learned since
+    cdef bint follows  # False if it only drops missing values
+    cdef FeatureIndex index
+    cdef Buffer fields
+    cdef Winsorized common
+    cdef Py_ssize_t n_rows, next_checkpoint
+    cdef bint is_wide, looks_for_fields, reads_records
+
+    cdef bint observe(self, const Row* row, bint is_record) except -1 nogil
+    cdef Rescaling rescale(self)
+    cdef int fit(self, ScaledBatch batch, const Py_ssize_t* rows, Py_ssize_t n_rows) except -1
+    cdef int assume(self, Scaling scaling) except -1
+    cdef Py_ssize_t n_bytes(self) noexcept
+    cdef dict state(self, bint frozen)
     cdef int restore(self, dict state, Py_ssize_t width) except -1
 
-    cdef int _add(self, const Row* row, Py_ssize_t width) except -1 nogil
-    cdef int _refresh(self) except -1
+    cdef int _add(self, const Row* row) except -1 nogil
+    cdef Field* _track(self, Py_ssize_t feature) except NULL nogil
+    cdef bint _checkpoint(self) except -1 nogil
+    cdef int _drop_sparse_fields(self) except -1 nogil
+    cdef bint _wanted(self, Py_ssize_t position, Scale* scale) noexcept nogil
+    cdef double _common_factor(self) noexcept nogil
+    cdef bint _is_out_of_date(self) noexcept nogil
 
-    cdef inline bint is_learning(self) noexcept nogil:
-        return self.statistics is not None
+    cdef inline Field* field_at(self, Py_ssize_t position) noexcept nogil:
+        return <Field*>self.fields.data + position
+
+    cdef inline Py_ssize_t rows_until_change(self) noexcept nogil:
+        return self.next_checkpoint - self.n_rows
+
+
+cdef inline bint is_record(ScaledBatch batch, Py_ssize_t i) noexcept nogil:
+    return batch.examples is not None and batch.examples.is_record(i)

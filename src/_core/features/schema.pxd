@@ -38,7 +38,6 @@ cdef class Schema:
     cdef frozenset text_fields
     cdef int longest_ngram
     cdef Py_ssize_t n_buckets  # 0 unless names are hashed
-    cdef Py_ssize_t bytes_per_feature  # for standardising
 
     cdef int become_named(self) except -1
     cdef int accept_array(self, Py_ssize_t width) except -1

@@ -14,8 +14,6 @@ from winnowkit._core.runtime.errors import InputTypeError, cannot_merge, check_s
 
 cnp.import_array()
 
-cdef Py_ssize_t STANDARDIZING_BYTES = 56  # for each feature: its scale, and its statistics
-
 
 cdef cnp.ndarray unless_identity(list indices):
     return None if indices == list(range(len(indices))) else np.array(indices, np.int32)
@@ -33,7 +31,6 @@ cdef class Schema:
             self.allows_missing, self.open_width = True, features.open_width
             self.text_fields, self.longest_ngram = frozenset(features.text), features.ngrams
             self.n_buckets = 0 if features.hash_bits is None else 2**features.hash_bits
-            self.bytes_per_feature = STANDARDIZING_BYTES if features.standardize else 0
 
     @property
     def is_named(self):
@@ -63,8 +60,7 @@ cdef class Schema:
         return 0
 
     cdef Py_ssize_t n_bytes(self) noexcept:
-        cdef Py_ssize_t name_bytes = self.vocabulary.n_bytes if self.kind == NAMED else 0
-        return name_bytes + self.width * self.bytes_per_feature
+        return self.vocabulary.n_bytes if self.kind == NAMED else 0
 
     cdef int accept_array(self, Py_ssize_t width) except -1:
         if width == self.array_width:

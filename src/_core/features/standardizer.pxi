@@ -1,170 +1,325 @@
-"""Learns a scaling: from all rows before a `fit`, or from the first rows of a stream."""
+"""Learns a scaling: from all rows before a `fit`, and from a stream for as long as it lasts.
 
-# A stream's scaling changes after each power of two in this range, and then never again.
-cdef Py_ssize_t FIRST_CHANGE = 16, LAST_CHANGE = 1024
+Statistics are looked at only at checkpoints, which depend on the rows alone, and the scaling is
+replaced only when it is clearly out of date. So a steady stream soon stops changing it.
+"""
+
+cdef enum:
+    SHORT_WAIT = 8  # rows between checkpoints, while a field is new or has just moved
+    LONG_WAIT = 64
+    MOST_SPARSE_FIELDS = 128  # with more, the data is wide
+    MOST_FIELDS = 1 << 16
+    FIELD_DOUBLES = sizeof(Field) // sizeof(double)
+    WINSORIZED_DOUBLES = sizeof(Winsorized) // sizeof(double)
+
+cdef double YOUNG = 32  # values
+cdef double TOLERANCE = 0.25  # of a shift in deviations, and of a factor as a fraction
+cdef double HYSTERESIS = 0.05  # of the share of zeros
+# In wide data, a field that is this many times the common scale gets its own.
+cdef double LARGE_IF_FREQUENT = 1.5, LARGE = 32
+cdef tuple BY_FEATURE = (("scaled_features", "scales"), ("tracked_features", "field_statistics"))
 
 
 @cython.final
 cdef class Standardizer:
-    """A field is centred only if its values vary and most are not zero.
+    """A field is tracked from its first value other than 0 and 1, so words and flags are free.
 
-    Any other is divided by the root mean square of its non-zero values, so sparse rows stay sparse
-    and a presence feature stays 1.
+    It is centred if its values vary and are mostly not zero. Any other is only divided, so sparse
+    rows stay sparse. In wide sparse data the sizes of the values carry meaning, as in tf-idf, so
+    there all share one scale, except for fields that are nearly always there, or are large.
     """
 
-    def __init__(self, bint standardizes):
-        self.scaling = Scaling(only_drops_missing=not standardizes)
-        self.statistics, self.in_stream = RunningMoments() if standardizes else None, True
-        self.missing, self.clean_values = Buffer(), Buffer()
+    def __init__(self, bint follows):
+        self.follows, self.index, self.fields = follows, FeatureIndex(), Buffer()
+        self.scaling = self.served = _scaling((), None, 1, DAMPED) if follows else Scaling()
+        self.common, self.looks_for_fields = winsorized(0, 0, 0), True
+        self.next_checkpoint = SHORT_WAIT if follows else PY_SSIZE_T_MAX
 
-    cdef Py_ssize_t rows_until_change(self) noexcept nogil:
-        cdef Py_ssize_t change = FIRST_CHANGE
-        if self.statistics is None:
-            return PY_SSIZE_T_MAX
-        while change <= self.statistics.n_rows:
-            change *= 2
-        return change - self.statistics.n_rows
+    cdef bint observe(self, const Row* row, bint is_record) except -1 nogil:
+        """See a row once it has been learned. Returns whether it is time to `rescale`."""
+        self._add(row)
+        self.reads_records = is_record
+        return self.n_rows == self.next_checkpoint and self._checkpoint()
 
-    cdef int observe(self, const Row* row, Py_ssize_t width) except -1 nogil:
-        """See a row of a stream, once it has been learned."""
-        cdef bint changes = self.rows_until_change() == 1
-        if self.statistics is not None:
-            self._add(row, width)
-        if changes:
-            with gil:
-                try:
-                    self._refresh()
-                except BaseException:
-                    self._refresh()  # Ctrl-C must not leave the row counted and the change undone
-                    raise
+    cdef int _add(self, const Row* row) except -1 nogil:
+        cdef Py_ssize_t j, position, n_common = 0
+        cdef double value, squares = 0, large = LARGE / self.scaling.common.factor
+        if self.common.age == 0:
+            large = INFINITY
+        for j in range(row.size):
+            value, position = row.values[j], self.index.find(feature_at(row, j))
+            if position >= 0:
+                _add_to_field(self.field_at(position), value)
+            elif (self.looks_for_fields and value != 1 and fabs(value) > 0) or fabs(value) > large:
+                if self.index.count < MOST_FIELDS:
+                    _add_to_field(self._track(feature_at(row, j)), value)
+            if self.is_wide and fabs(value) > 0 and (
+                position < 0 or self.scaling.index.find(feature_at(row, j)) < 0
+            ):
+                squares += value * value
+                n_common += 1
+        if n_common:
+            add_value(&self.common, sqrt(squares / n_common))
+        # A field that is nearly always there shows in any one row, so the others need no search.
+        self.looks_for_fields = not self.is_wide
+        self.n_rows += 1
         return 0
 
-    cdef bint has_just_begun_scaling(self) noexcept nogil:
-        return self.statistics is not None and self.statistics.n_rows == FIRST_CHANGE
+    cdef Field* _track(self, Py_ssize_t feature) except NULL nogil:
+        self.fields.reserve((self.index.count + 1) * sizeof(Field))
+        cdef Field* field = self.field_at(self.index.add(feature))
+        memset(field, 0, sizeof(Field))
+        field.values = winsorized(0, 0, 0)
+        field.first_row = field.checked_row = self.n_rows
+        return field
 
-    cdef int fit(
-        self, Batch batch, const Py_ssize_t* rows, Py_ssize_t n_rows, Py_ssize_t width
-    ) except -1:
+    cdef bint _checkpoint(self) except -1 nogil:
+        """Close the windows that are full, and return whether the scaling is out of date."""
+        cdef Py_ssize_t position, n_sparse = 0
+        cdef bint is_busy, hurries = self.n_rows < 2 * YOUNG
+        cdef double n_new
+        cdef Field* field
+        for position in range(self.index.count):
+            field = self.field_at(position)
+            n_new = field.values.count - field.checked_count
+            is_busy = 2 * n_new > self.n_rows - field.checked_row
+            _count_rows(field, self.n_rows, self.reads_records, FEWEST_ROWS)
+            if window_is_full(&field.values):
+                _close_field_window(field)
+            n_sparse += _share(field) <= 0.5
+            hurries |= is_busy and field.values.age < YOUNG and not self.is_wide
+        if window_is_full(&self.common):
+            close_window(&self.common)
+        self.is_wide |= n_sparse > MOST_SPARSE_FIELDS
+        if self.is_wide:
+            self._drop_sparse_fields()
+        self.looks_for_fields = True
+        self.next_checkpoint = self.n_rows + (SHORT_WAIT if hurries else LONG_WAIT)
+        return self._is_out_of_date()
+
+    cdef int _drop_sparse_fields(self) except -1 nogil:
+        cdef Py_ssize_t position, count = self.index.count
+        cdef double factor = self._common_factor()
+        cdef Field field
+        self.index.clear()
+        for position in range(count):
+            field = self.field_at(position)[0]
+            if _share(&field) > 0.5 - 2 * HYSTERESIS or (
+                field.values.age + field.values.count >= field.n_known / LONG_WAIT / 2
+                and self.common.age and _size_so_far(&field) * factor > LARGE / 2
+            ):
+                self.field_at(self.index.add(self.index.feature(position)))[0] = field
+        return 0
+
+    cdef double _common_factor(self) noexcept nogil:
+        """It stays as it is until it is well out, since a change touches every weight."""
+        cdef double ratio = self.common.mean * self.scaling.common.factor
+        if self.common.mean < 1e-140 or 1 / (1 + 2 * TOLERANCE) < ratio < 1 + 2 * TOLERANCE:
+            return self.scaling.common.factor
+        return 1 / self.common.mean
+
+    cdef bint _wanted(self, Py_ssize_t position, Scale* scale) noexcept nogil:
+        """Find the scale that a tracked field should have. Returns whether that is its own."""
+        cdef const Field* field = self.field_at(position)
+        cdef const Scale* now = self.scaling.scale_of(self.index.feature(position))
+        cdef bint has_own = now != &self.scaling.common
+        scale[0] = now[0]
+        if field.values.age == 0:
+            return has_own
+        cdef double share = _share(field) + (HYSTERESIS if now.shift else 0)
+        cdef bint centres = field.values.variance > 0 and share > (0.9 if self.is_wide else 0.5)
+        if self.is_wide and not (centres and field.n_known >= YOUNG):
+            centres = now.shift != 0 and centres
+            if not centres and (
+                field.values.age < SHORT_WAIT or self.common.age == 0
+                or _magnitude(field) * self._common_factor() * (1 + has_own * TOLERANCE)
+                < (LARGE_IF_FREQUENT if share + has_own * HYSTERESIS > 0.5 else LARGE)
+            ):
+                return False
+        scale[0] = _suited(field, centres)
+        return scale.factor != 0
+
+    cdef bint _is_out_of_date(self) noexcept nogil:
+        cdef Py_ssize_t position, n_own = 0
+        cdef const Scale* now
+        cdef Scale wanted
+        for position in range(self.index.count):
+            now = self.scaling.scale_of(self.index.feature(position))
+            if self._wanted(position, &wanted):
+                n_own += 1
+                if now == &self.scaling.common or not _is_close(now, &wanted):
+                    return True
+        return (
+            n_own != self.scaling.index.count
+            or self._common_factor() != self.scaling.common.factor
+        )
+
+    cdef Rescaling rescale(self):
+        """Take on the scaling that the statistics call for.
+
+        Neither this nor what a rule does with the result runs any Python code, so Ctrl-C cannot
+        leave a model half changed.
+        """
+        cdef Buffer wanted = Buffer()
+        cdef Scale* scales = <Scale*>wanted.reserve(self.index.count * sizeof(Scale))
+        cdef Py_ssize_t position
+        features = []
+        for position in range(self.index.count):
+            if self._wanted(position, scales + len(features)):
+                features.append(self.index.feature(position))
+        cdef Scaling scaling = _scaling(features, wanted, self._common_factor(), DAMPED)
+        cdef Rescaling rescaling = Rescaling(self.scaling, scaling, in_stream=True)
+        self.scaling = self.served = scaling
+        return rescaling
+
+    cdef int fit(self, ScaledBatch batch, const Py_ssize_t* rows, Py_ssize_t n_rows) except -1:
+        """Find the bounds from a sample, taken as a stream, and then measure all the rows."""
         cdef RowStorage storage = RowStorage()
         cdef Interruptible interrupts = Interruptible()
-        cdef Py_ssize_t k
+        cdef Py_ssize_t k, i, n_sampled = min(max(n_rows, 512), 1 << 14)
+        cdef double place = 0
         cdef Row row
-        if self.statistics is None:
-            return 0
-        self.in_stream = False
         with nogil:
-            for k in range(n_rows):
-                batch.read_distinct(rows[k], &row, storage)
-                self._add(&row, width)
+            for k in range(n_sampled + n_rows):
+                if k == n_sampled:
+                    _start_counting(self)
+                # The golden ratio spreads the sample evenly, however the rows are sorted.
+                place += 0.6180339887498949 - floor(place + 0.6180339887498949)
+                i = rows[<Py_ssize_t>(place * n_rows) % n_rows if k < n_sampled else k - n_sampled]
+                batch.raw.read_distinct(i, &row, storage)
+                if self.observe(&row, is_record(batch, i)):
+                    with gil:
+                        self.rescale()
                 if k % 64 == 0:
                     interrupts.check()
-        return self._refresh()
-
-    cdef int _add(self, const Row* row, Py_ssize_t width) except -1 nogil:
-        self.statistics.reserve(width)
-        cdef double* missing = self.missing.doubles(width)
-        cdef double* values = self.clean_values.doubles(row.size)
-        cdef const Moments* moments = <Moments*>self.statistics.moments.data
-        cdef Py_ssize_t j, feature
-        cdef double value
-        for j in range(row.size):
-            feature, value = feature_at(row, j), row.values[j]
-            if self.in_stream and value != 0 and moments[feature].count + missing[feature] == 0:
-                # A name that was missing before it was known left no trace, and was not a zero.
-                missing[feature] = self.statistics.n_rows
-            missing[feature] += isnan(value) != 0
-            values[j] = 0 if isnan(value) else value
-        cdef Row clean = Row(values, row.indices, row.size, False)
-        return self.statistics.add(&clean)
-
-    cdef int _refresh(self) except -1:
-        cdef Py_ssize_t width = self.statistics.width, n_rows = self.statistics.n_rows
-        moments = self.statistics.as_array(width)
-        known = np.flatnonzero(moments[:, 0] >= 2)
-        count, mean, scatter = moments[known].T
-        n_present = n_rows - copy_to_array(self.missing.doubles(width), (width,), float)[known]
-        centred = (scatter > 0) & (2 * count > n_present)
-        if self.in_stream:
-            centred &= 4 * n_present > n_rows
-        share = count / np.maximum(n_present, count)
-        variance = share * (scatter / count + (1 - share) * mean**2)
-        square = np.where(centred, variance, mean**2 + scatter / count)
-
-        shifts, factors = np.zeros((2, width))
-        usable = square > 1e-280
-        shifts[known] = np.where(centred & usable, share * mean, 0)
-        factors[known[usable]] = square[usable] ** -0.5
-        self.scaling = Scaling(shifts, factors)
-        return self.freeze(self.scaling) if not self.in_stream or n_rows >= LAST_CHANGE else 0
-
-    cdef int freeze(self, Scaling scaling) except -1:
-        self.scaling, self.statistics, self.missing = scaling, None, Buffer()
+            _finish_counting(self)
+        self.scaling = _scaling((), None, self.scaling.common.factor, DAMPED)  # for no hysteresis
+        self.rescale()
         return 0
 
-    cdef dict state(self, Py_ssize_t width):
-        if self.scaling.only_drops_missing:
+    cdef int assume(self, Scaling scaling) except -1:
+        """Go on from a scaling that came with no statistics, as if a few rows had led to it."""
+        cdef Buffer kept = Buffer()
+        cdef Scale* scales = <Scale*>kept.reserve(scaling.index.count * sizeof(Scale))
+        cdef const Scale* scale
+        cdef Field* field
+        for position in range(scaling.index.count):
+            scale = scaling.scale_at(position)
+            if _is_same(scale, &scaling.common) or self.index.count == MOST_FIELDS:
+                continue
+            scales[self.index.count] = scale[0]
+            field = self._track(scaling.index.feature(position))
+            field.unit, field.is_required, field.n_known = scale.unit, scale.is_required, YOUNG
+            field.first_row, field.n_absent = -ROWS_PER_ABSENCE * scale.is_required, 0
+            field.values = winsorized(YOUNG, min(1 / scale.factor, LARGEST_VALUE), 0)
+            if scale.shift:
+                field.n_nonzero = YOUNG
+                field.values = winsorized(YOUNG, scale.shift, field.values.mean * field.values.mean)
+        self.scaling = _scaling(_features(self.index).tolist(), kept, scaling.common.factor, DAMPED)
+        self.served = scaling
+        return 0
+
+    cdef Py_ssize_t n_bytes(self) noexcept:
+        return self.index.count * (sizeof(Field) + 32) + self.served.index.count * 96
+
+    cdef dict state(self, bint frozen):
+        if not self.follows:
             return {}
-        shifts, factors = self.scaling.as_arrays(width)
-        state = {"field_shifts": shifts, "field_factors": factors}
-        if self.statistics is not None:
-            state["field_rows"] = self.statistics.n_rows
-            state["field_moments"] = self.statistics.as_array(width)
-            state["field_missing"] = copy_to_array(self.missing.doubles(width), (width,), float)
-        return state
+        if frozen or self.served is not self.scaling:
+            return self.served.state()
+        return self.scaling.state() | {
+            "tracked_features": _features(self.index),
+            "field_statistics": copy_to_array(
+                self.fields.data, (self.index.count, FIELD_DOUBLES), np.float64
+            ),
+            "common_statistics": copy_to_array(&self.common, (WINSORIZED_DOUBLES,), np.float64),
+            "field_rows": self.n_rows,
+            "field_wait": self.rows_until_change(),
+            "field_flags": np.array([self.is_wide, self.looks_for_fields], np.int64),
+        }
 
     cdef int restore(self, dict state, Py_ssize_t width) except -1:
-        if self.scaling.only_drops_missing:
+        if not self.follows:
             return 0
-        self.scaling = Scaling(
-            read_array(state, "field_shifts", np.float64, (width,), 1e150),
-            read_array(state, "field_factors", np.float64, (width,), 1e150),
+        self.scaling = self.served = _restored_scaling(state, width)
+        if "tracked_features" not in state:
+            return 0 if state["frozen"] is True else self.assume(self.served)
+        for feature in _read_features(state, "tracked_features", width):
+            self.index.add(feature)
+        shape = self.index.count, FIELD_DOUBLES
+        fields = read_array(state, "field_statistics", np.float64, shape, 1e300)
+        self.fields = copy_to_buffer(fields)
+        cdef Buffer common = copy_to_buffer(
+            read_array(state, "common_statistics", np.float64, (WINSORIZED_DOUBLES,), 1e300)
         )
-        if "field_rows" not in state:
-            self.statistics = None
-            return 0
-        n_rows = read_count(state, "field_rows", LAST_CHANGE - 1)
-        moments = read_array(state, "field_moments", np.float64, (width, 3), 1e290)
-        require((abs(moments[:, 1]) <= LARGEST_VALUE).all(), "field_moments")
-        self.statistics.restore(moments, n_rows, "field_moments")
-        missing = read_array(state, "field_missing", np.float64, (width,), n_rows)
-        self.missing = copy_to_buffer(missing)
+        self.common, self.n_rows = (<Winsorized*>common.data)[0], read_count(state, "field_rows")
+        self.next_checkpoint = self.n_rows + max(read_count(state, "field_wait", LONG_WAIT), 1)
+        self.is_wide, self.looks_for_fields = read_indices(state, "field_flags", (2,), 0, 2)
         return 0
 
-    @staticmethod
-    def pruned(dict state, kept):
-        """The part of a saved state that changes if only these features are kept."""
-        keys = ("field_shifts", "field_factors", "field_moments", "field_missing")
-        return {key: state[key][kept] for key in keys if key in state}
+    # These work on saved states.
 
     @staticmethod
-    def merged(list states, list placements, list have_learned, list names):
-        """A frozen scaling, with each field's scale from the first model that knows it.
+    def features_in(dict state):
+        return [state[key] for key, _ in BY_FEATURE if key in state]
 
-        Models that have learned must agree on it. The others have no weight that depends on their
-        scales, so they come last.
-        """
-        if "field_factors" not in states[0]:
-            return {}
-        scales = np.zeros((2, placements[0].width))
-        settled = np.zeros(placements[0].width, bool)
-        for k in np.argsort(np.logical_not(have_learned), kind="stable"):
-            features = placements[k].features
-            own = np.array([states[k]["field_shifts"], states[k]["field_factors"]])
-            known = scales[:, features]
-            if have_learned[k]:
-                differs = (_in_effect(own) != _in_effect(known)).any(axis=0) & settled[features]
-                if differs.any():
-                    index = int(features[differs.argmax()])
-                    raise cannot_merge(
-                        f"each standardised feature {names[index] if names else index!r} in its "
-                        "own way. Use Features(standardize=False), or train them all on from "
-                        "copies of one model"
-                    )
-                settled[features] = True
-            scales[:, features] = np.where(known[1] != 0, known, own)
-        return {"field_shifts": scales[0], "field_factors": scales[1]}
+    @staticmethod
+    def renumbered(dict state, numbers):
+        """The part of a state that changes if each feature gets a new number, or -1 to go."""
+        changed = {}
+        for key, values in BY_FEATURE:
+            if key in state:
+                kept = numbers[state[key]] >= 0
+                changed[key] = numbers[state[key]][kept].astype(np.int64)
+                changed[values] = state[values][kept]
+        return changed
+
+    @staticmethod
+    def merged(list states, list placements):
+        """(the state of the pooled statistics, how each model must be rescaled to suit it)"""
+        if "scales" not in states[0]:
+            return {}, [None] * len(states)
+        return _merged(states, placements)
 
 
-cdef object _in_effect(scales):
-    """A field of unknown scale is left alone up to 1, as a word that is known to be 1 is."""
-    return np.array([scales[0], np.where(scales[1] == 0, 1, scales[1])])
+cdef void _start_counting(Standardizer standardizer) noexcept nogil:
+    """Empty every window, and keep only its bounds. No checkpoint closes it."""
+    cdef Py_ssize_t position
+    cdef Field* field
+    for position in range(standardizer.index.count):
+        field = standardizer.field_at(position)
+        clear_window(&field.values)
+        field.n_zeros = field.n_missing = 0
+    clear_window(&standardizer.common)
+    standardizer.n_rows, standardizer.next_checkpoint = 0, PY_SSIZE_T_MAX
+
+
+cdef int _finish_counting(Standardizer standardizer) except -1 nogil:
+    cdef Py_ssize_t position
+    cdef Field* field
+    for position in range(standardizer.index.count):
+        field = standardizer.field_at(position)
+        field.first_row = field.checked_row = field.checked_count = field.is_required = 0
+        field.n_known = field.n_nonzero = field.n_absent = 0
+        _count_rows(field, standardizer.n_rows, standardizer.reads_records, 1)
+        take_window(&field.values)
+        field.checked_count = 0
+    take_window(&standardizer.common)
+    standardizer.next_checkpoint = standardizer.n_rows + LONG_WAIT
+    return standardizer._drop_sparse_fields() if standardizer.is_wide else 0
+
+
+cdef inline double _size_so_far(const Field* field) noexcept nogil:
+    return _magnitude(field) if field.values.age else INFINITY if field.unit else fabs(
+        field.values.origin
+    )
+
+
+cdef inline bint _is_close(const Scale* now, const Scale* wanted) noexcept nogil:
+    return (
+        now.unit == wanted.unit and now.is_required == wanted.is_required
+        and now.is_clock == wanted.is_clock and now.is_rough == wanted.is_rough
+        and (now.shift == 0) == (wanted.shift == 0)
+        and fabs(now.shift - wanted.shift) * wanted.factor <= TOLERANCE
+        and 1 / (1 + TOLERANCE) <= now.factor / wanted.factor <= 1 + TOLERANCE
+    )

@@ -180,7 +180,7 @@ cdef int _append(ExampleBatch batch, example, ExampleReader reader, cnp.ndarray 
     else:
         pending.n_columns = n_columns if batch.has_kept_row else pending.n_columns  # of the first
         batch.has_kept_row = True
-    return batch.append(&row, pending.schema_size())
+    return batch.append(&row, reader.is_record, pending.schema_size())
 
 
 cdef inline int _acquire(Lock state_lock) except -1:

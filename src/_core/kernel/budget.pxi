@@ -5,6 +5,8 @@ Removing moves nothing: the slot's coefficients become zero, and the next vector
 Shrinking all coefficients is the weight table's `shrink`.
 """
 
+cdef Py_ssize_t FEW_NAMES = 1024  # are not worth letting go
+
 
 @cython.final
 cdef class BudgetBuffer(SupportSet):
@@ -18,6 +20,21 @@ cdef class BudgetBuffer(SupportSet):
         require(len(vectors) <= self.budget, "vectors")
         SupportSet.set_terms(self, vectors, coefficients, intercepts)
         self._relink(range(len(vectors)))
+
+    def features_in(self, dict state):
+        return [vectors_in(state, self.n_features).used_columns()]
+
+    def pruned(self, dict state, kept):
+        """The part of a saved state that changes if only these features are kept."""
+        cdef VectorArrays vectors = vectors_in(state, self.n_features).with_columns(kept)
+        return vectors.state() | {"n_names_kept": len(kept)}
+
+    def needed_slots(self, dict state):
+        """All stay in place. A vector that has lost its coefficients goes in its turn."""
+        return np.arange(len(state["vector_origins"]))
+
+    cdef bint has_spare_names(self, Py_ssize_t n_names) noexcept:
+        return n_names > max(2 * self.n_names_kept, min(FEW_NAMES, self.limits.max_features // 4))
 
     cdef Py_ssize_t next_slot(self) noexcept nogil:
         return self.vectors.n_slots if self.free_slot == NO_SLOT else self.free_slot
@@ -82,6 +99,7 @@ cdef class BudgetBuffer(SupportSet):
         cdef BudgetBuffer twin = SupportSet.copy(self)
         twin.budget, twin.count, twin.links = self.budget, self.count, self.links.copy()
         twin.oldest, twin.newest, twin.free_slot = self.oldest, self.newest, self.free_slot
+        twin.n_names_kept = self.n_names_kept
         return twin
 
     cdef object saved_slots(self):
@@ -90,7 +108,8 @@ cdef class BudgetBuffer(SupportSet):
         return np.where(slots == self.free_slot, NO_SLOT, slots)
 
     cdef dict state(self):
-        return {**SupportSet.state(self), "arrival_order": self.slots_in_use()}
+        own = {"arrival_order": self.slots_in_use(), "n_names_kept": self.n_names_kept}
+        return SupportSet.state(self) | own
 
     cdef int restore(self, dict state, Py_ssize_t n_features, Py_ssize_t n_outputs) except -1:
         SupportSet.restore(self, state, n_features, n_outputs)
@@ -101,6 +120,7 @@ cdef class BudgetBuffer(SupportSet):
         require(len(order) <= self.budget, "arrival_order")
         for name in self.table.array_names:
             require(not state[name][1 + free].any(), name)
+        self.n_names_kept = read_count(state, "n_names_kept") if "n_names_kept" in state else 0
         self._relink(order.tolist())
         self.free_slot = free[0] if len(free) else NO_SLOT
         return 0

@@ -7,19 +7,30 @@ vectors that have changed. The kernel values are those of one-by-one learning, b
 
 import numpy as np
 
-from libc.math cimport fabs, isfinite
+cimport cython
+cimport numpy as cnp
+from libc.math cimport fabs, isfinite, sqrt
+from libc.stdint cimport uint32_t
 
-from winnowkit._core.data.batch cimport Batch, Selection
-from winnowkit._core.features.scaling cimport moments_of, scale_gamma
+from winnowkit._core.data.batch cimport RowStorage, Selection
+from winnowkit._core.features.moments cimport LARGEST_VALUE, moments_of, scale_gamma
+from winnowkit._core.features.scaling cimport Rescaling
 from winnowkit._core.kernel.engine.queries cimport CALLABLE, LINEAR, PRECOMPUTED
 from winnowkit._core.kernel.engine.stores cimport SLOT_GROUP, Block
-from winnowkit._core.runtime.state cimport read_array, read_count
+from winnowkit._core.runtime.memory cimport Buffer, copy_to_array, copy_to_buffer
+from winnowkit._core.runtime.state cimport read_array, read_count, read_indices, require
 from winnowkit._core.scorer cimport (
     LARGEST_WEIGHT, Scratch, check_scores, prefetch_ahead, refuse_overflow,
 )
+from winnowkit._core.simd.dispatch cimport row_loops
 from winnowkit._core.targets.chunk cimport Chunk, response_in
 
-cdef Py_ssize_t WARM_UP_EXAMPLES = 100
+cnp.import_array()
+
+include "gamma.pxi"
+
+cdef double GAMMA_TOLERANCE = 4.0 / 3  # times; a change moves every score, so small ones wait
+cdef double USELESS = 32  # times
 
 
 cdef class KernelRule(UpdateRule):
@@ -32,7 +43,7 @@ cdef class KernelRule(UpdateRule):
         self.scorer, self.symmetric = support, True
         formula = support.vectors.kernel.formula
         if estimates_gamma and formula not in (LINEAR, CALLABLE, PRECOMPUTED):
-            self.statistics = RunningMoments()
+            self.statistics = TotalVariance()
 
     cdef int learn(
         self, SupportSet support, const double* scores, const double* targets, KernelScratch scratch
@@ -41,16 +52,33 @@ cdef class KernelRule(UpdateRule):
         with gil:
             raise NotImplementedError
 
-    cdef double gamma_for(self, RunningMoments statistics) noexcept nogil:
-        return scale_gamma(statistics.total_variance())
+    cdef double fit_gamma(self, Batch batch, const Py_ssize_t* rows, Py_ssize_t n_rows) except -1:
+        self.statistics.fit(batch, rows, n_rows)
+        return scale_gamma(self.statistics.sums.variance)
 
-    cdef int on_new_gamma(self, SupportSet support, KernelScratch scratch) except -1 nogil:
-        """Recompute whatever was derived from kernel values."""
+    cdef int on_new_kernel(self, SupportSet support, KernelScratch scratch) except -1 nogil:
+        """Gamma or the vectors have changed: recompute what was derived from kernel values."""
         return 0
+
+    cdef void start_over(self) noexcept nogil:
+        """Gamma has changed so much that the stored vectors are of no use."""
+
+    def refresh(self):
+        self.on_new_kernel(self.scorer, KernelScratch())
 
     def forget_vectors(self):
         """Drop what was derived from the vectors that `SupportSet.set_terms` has replaced."""
-        self.statistics = None  # the new coefficients suit this gamma only
+        if self.statistics is not None and self.statistics.sums.age == 0:
+            _assume_gamma(self)  # the new coefficients suit this one
+
+    def features_in(self, dict state):
+        return [state["gamma_features"]] if "gamma_features" in state else []
+
+    def pruned(self, dict state, kept):
+        return {
+            "gamma_features": np.searchsorted(kept, features).astype(np.int64)
+            for features in self.features_in(state)
+        }
 
     cdef int start(self, Py_ssize_t n_columns, bint is_float32) except -1:
         cdef VectorSet vectors = (<SupportSet?>self.scorer).vectors
@@ -66,8 +94,7 @@ cdef class KernelRule(UpdateRule):
                 f"{batch.n_rows} x {vectors.width}"
             )
         if self.statistics is not None:
-            vectors.kernel.gamma = self.gamma_for(moments_of(batch, rows, n_rows, vectors.width))
-            self.statistics = None
+            vectors.kernel.gamma = self.fit_gamma(batch, rows, n_rows)
         self.in_fit = True
         return 0
 
@@ -78,6 +105,8 @@ cdef class KernelRule(UpdateRule):
         self, Batch batch, const Py_ssize_t* rows, Py_ssize_t n_rows, Scratch scratch
     ) except -1 nogil:
         n_rows = min(n_rows, self.scorer.rows_per_step(batch))
+        if _follows_gamma(self):
+            n_rows = min(n_rows, self.statistics.rows_until_change())
         if self.recent_vectors is not None:
             return _evaluate_block(
                 self, self.recent_vectors, batch, rows, n_rows, <KernelScratch>scratch
@@ -107,27 +136,33 @@ cdef class KernelRule(UpdateRule):
     cdef int learn_chunk(self, Chunk* chunk, Scratch scratch) except -1 nogil:
         return _learn_chunk(self, <SupportSet>self.scorer, chunk, <KernelScratch>scratch)
 
-    cdef void on_new_scale(self) noexcept nogil:
-        if self.statistics is not None:
-            self.statistics.clear()
+    cdef int rescale(self, Rescaling rescaling) except -1:
+        if self.statistics is not None and rescaling.is_abrupt:
+            self.statistics.start_block()  # its rows so far say nothing of the new spread
+        if not rescaling.changes_anything():
+            return 0
+        (<SupportSet?>self.scorer).rescale(rescaling)
+        return self.on_new_kernel(<SupportSet>self.scorer, KernelScratch())
 
     cdef dict state(self):
-        if self.statistics is None:
-            return {}
-        return {
-            "warm_up_rows": self.statistics.n_rows,
-            "warm_up_moments": self.statistics.as_array(self.scorer.n_features),
-        }
+        return {} if self.statistics is None else self.statistics.state()
 
     cdef int restore(self, dict state) except -1:
-        if "warm_up_rows" not in state:
-            self.statistics = None
-        elif self.statistics is not None:
-            self.statistics.restore(
-                read_array(state, "warm_up_moments", np.float64, (self.scorer.n_features, 3)),
-                read_count(state, "warm_up_rows", WARM_UP_EXAMPLES), "warm_up_moments",
-            )
-        return 0
+        if self.statistics is None:
+            return 0
+        if "gamma_sums" in state:
+            return self.statistics.restore(state, self.scorer.n_features)
+        return _assume_gamma(self)
+
+
+cdef int _assume_gamma(KernelRule rule) except -1:
+    """Go on from a gamma that came with no statistics."""
+    rule.statistics.assume(scale_gamma((<SupportSet?>rule.scorer).vectors.kernel.gamma), -1, 1)
+    return 0
+
+
+cdef inline bint _follows_gamma(KernelRule rule) noexcept nogil:
+    return rule.statistics is not None and not rule.in_fit
 
 
 cdef double check_step(SupportSet support, double step, KernelScratch scratch) except? -1 nogil:
@@ -174,6 +209,7 @@ cdef inline int _learn_chunk(
     cdef Py_ssize_t k
     cdef double* scores
     cdef Row row
+    scratch.is_exclusive = chunk.is_exclusive
     for k in range(chunk.count):
         prefetch_ahead(chunk, k)
         scratch.widened.widen(chunk.rows + k, &row)
@@ -181,27 +217,26 @@ cdef inline int _learn_chunk(
         scratch.response = response_in(chunk, k)
         rule.score(support, &row, scratch, scores)
         check_scores(scores, support.n_outputs)
-        if rule.statistics is not None:
-            rule.statistics.reserve(support.n_features)
         chunk.n_updates += rule.learn(support, scores, chunk.targets + k * chunk.stride, scratch)
-        if rule.statistics is not None:
-            _refine_gamma(rule, support, &row, scratch)
+        if _follows_gamma(rule) and rule.statistics.observe(&row):
+            _refine_gamma(rule, support, scratch)
         chunk.n_learned += 1
         scratch.position_in_step += 1
     return 0
 
 
-cdef int _refine_gamma(
-    KernelRule rule, SupportSet support, const Row* row, KernelScratch scratch
-) except -1 nogil:
-    rule.statistics.add(row)
-    cdef double gamma = rule.gamma_for(rule.statistics)
+cdef int _refine_gamma(KernelRule rule, SupportSet support, KernelScratch scratch) except -1 nogil:
+    cdef double gamma = scale_gamma(rule.statistics.sums.variance)
+    cdef double old = support.vectors.kernel.gamma, ratio = max(gamma / old, old / gamma)
+    if ratio <= (GAMMA_TOLERANCE if rule.statistics.sums.age > 1 else 1):
+        return 0
     support.vectors.set_gamma(gamma, scratch.other_query, scratch.prepared)
-    rule.on_new_gamma(support, scratch)
-    if rule.statistics.n_rows >= WARM_UP_EXAMPLES:
+    if ratio > FAR and rule.statistics.sums.age:
         with gil:
-            rule.statistics = None
-    return 0
+            support.fall_behind(0, support.n_outputs, False)
+        if ratio > USELESS:
+            rule.start_over()
+    return rule.on_new_kernel(support, scratch)
 
 
 cdef Py_ssize_t _evaluate_block(
@@ -209,7 +244,7 @@ cdef Py_ssize_t _evaluate_block(
     KernelScratch scratch,
 ) except -1 nogil:
     """Evaluate the next rows together if that pays, and return how many to learn in this step."""
-    scratch.has_block = rule.statistics is None and vectors.gains_from_blocks()
+    scratch.has_block = n_rows > 1 and vectors.gains_from_blocks()
     if not scratch.has_block:
         return n_rows
     if rule.changes_any_slot:  # each stale group costs every later row of the block

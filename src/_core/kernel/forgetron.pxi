@@ -90,6 +90,10 @@ cdef class ForgetronRule(BudgetedRule):
             self.scorer.assign_output(source, source, M_SQRT1_2)
         return self.scorer.assign_output(output, source, factor)
 
+    cdef int start_late_class(self, Py_ssize_t output, Py_ssize_t n_others) except -1:
+        """The classes' scores add up to zero, so a blank output is their mean already."""
+        return 0
+
     cdef Py_ssize_t n_margins(self) except -1:
         return 0
 
@@ -133,7 +137,7 @@ cdef class BasicForgetronRule(ForgetronRule):
         self.squared_norm = phi * phi * max(squared_norm, 0.0)
         return phi
 
-    cdef int on_new_gamma(self, SupportSet support, KernelScratch scratch) except -1 nogil:
+    cdef int on_new_kernel(self, SupportSet support, KernelScratch scratch) except -1 nogil:
         """|f|² is the sum of the weighted margins."""
         cdef Py_ssize_t slot
         cdef Stored example
@@ -200,7 +204,7 @@ cdef class GreedyForgetronRule(SelfTunedForgetronRule):
             (<double*>self.weighted_margins.data)[slot] = phi * phi * margins[slot]
         return phi
 
-    cdef int on_new_gamma(self, SupportSet support, KernelScratch scratch) except -1 nogil:
+    cdef int on_new_kernel(self, SupportSet support, KernelScratch scratch) except -1 nogil:
         cdef double* margins = self.weighted_margins.doubles(support.vectors.n_slots)
         cdef Py_ssize_t slot
         cdef Stored example

@@ -101,6 +101,9 @@ cdef class NormaRule(BudgetedRule):
         rhos[output] = rhos[source]
         return self.scorer.assign_output(output, source, factor)
 
+    def with_outputs(self, dict state, outputs):
+        return {"levels": state["levels"][outputs]}
+
     cdef dict state(self):
         return {**KernelRule.state(self), "n_rounds": self.n_rounds, "levels": self.current_rhos}
 
@@ -149,6 +152,32 @@ cdef class NormaNoveltyRule(NormaRule):
 
 @cython.final
 cdef class NormaSquaredRule(NormaRule):
+    """Squared loss would follow one wild target anywhere, so such targets are clipped."""
+
+    cdef Responses responses
+
+    def __cinit__(self):
+        self.responses = Responses()
+
+    cdef int step(
+        self, BudgetBuffer buffer, const double* scores, const double* targets,
+        KernelScratch scratch,
+    ) except -1 nogil:
+        cdef double response = scratch.response
+        scratch.response = self.responses.clipped(response)
+        cdef bint changed = NormaRule.step(self, buffer, scores, targets, scratch)
+        if self.responses.observe(response, scores[0]):
+            buffer.table.shrink(0)
+            buffer.table.weights[CONSTANT] = self.responses.values.mean if self.fit_intercept else 0
+        return changed
+
+    cdef dict state(self):
+        return NormaRule.state(self) | self.responses.state()
+
+    cdef int restore(self, dict state) except -1:
+        self.responses.restore(state)
+        return NormaRule.restore(self, state)
+
     cdef Move move(self, Round now) noexcept nogil:
         """Add eta (y - g). If that would diverge, use the rate that fits the example instead."""
         cdef double rate = now.rate * now.target

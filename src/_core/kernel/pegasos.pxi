@@ -61,6 +61,8 @@ cdef class PegasosRule(BudgetedRule):
             self._update_sizes(buffer.table, slot)
         if buffer.is_over_budget():
             self._merge(buffer, slot, scratch)
+        if buffer.table.most_missed:
+            buffer.table.catch_up(scores, self.current, targets, True)
         buffer.table.end_round(1 + RECENCY / clock.age)
         return is_violated
 
@@ -152,6 +154,10 @@ cdef class PegasosRule(BudgetedRule):
 
     # New classes, and state
 
+    cdef void start_over(self) noexcept nogil:
+        """The next round fades f to nothing, or its vectors would hold the budget for good."""
+        self.clock = Clock(0, 0)
+
     def forget_vectors(self):
         KernelRule.forget_vectors(self)
         self.has_sizes = False
@@ -162,6 +168,10 @@ cdef class PegasosRule(BudgetedRule):
         return self.scorer.assign_output(
             output, source, factor / (2 if self.scorer.n_outputs > 1 else 1)
         )
+
+    cdef int start_late_class(self, Py_ssize_t output, Py_ssize_t n_others) except -1:
+        """The classes' scores add up to zero, so a blank output is their mean already."""
+        return 0
 
     cdef dict state(self):
         return {

@@ -130,7 +130,12 @@ cdef class VotedPerceptronRule(KernelPerceptronRule):
     ) except -1 nogil:
         cdef const double* current = <double*>self.current_scores.data
         cdef bint changed = KernelPerceptronRule.learn(self, support, current, targets, scratch)
+        if support.table.most_missed:
+            support.table.catch_up(scores, current, targets, scratch.is_exclusive)
+        cdef double time = support.table.total_round_weight + support.table.round_weight
         support.table.end_round(1)
+        if support.table.total_round_weight < time:  # the table has changed its unit
+            (<VotedSet>support).log.scale_times(support.table.total_round_weight / time)
         return changed
 
     cdef Py_ssize_t add(

@@ -1,6 +1,7 @@
 cimport cython
 
 from winnowkit._core.data.row cimport Row
+from winnowkit._core.features.scaling cimport Rescaling
 from winnowkit._core.kernel.engine.queries cimport Queries
 from winnowkit._core.kernel.engine.vectors cimport VectorArrays, VectorSet
 from winnowkit._core.linear.table cimport WeightTable
@@ -17,6 +18,7 @@ cdef class KernelScratch(Scratch):
     # While a rule learns
     cdef Py_ssize_t query  # the one being learned
     cdef double response  # its y, for a regressor
+    cdef bint is_exclusive  # it has just one label
     cdef bint has_block  # of queries that were evaluated ahead
     cdef Buffer stale_groups  # of slots that have changed since
     cdef Py_ssize_t n_stale_groups
@@ -40,6 +42,7 @@ cdef class SupportSet(Scorer):
     ) except -1 nogil
     cdef tuple explain_values(self, const Row* values, Py_ssize_t output, KernelScratch scratch)
     cdef int to_primal(self) except -1
+    cdef int rescale(self, Rescaling rescaling) except -1
     cdef int replace_terms(
         self, VectorArrays vectors, coefficients, intercepts, Py_ssize_t n_sums
     ) except -1
@@ -64,6 +67,7 @@ cdef struct Link:
 @cython.final
 cdef class BudgetBuffer(SupportSet):
     cdef Py_ssize_t budget, count
+    cdef Py_ssize_t n_names_kept  # when names were last let go
     cdef Py_ssize_t oldest, newest, free_slot
     cdef Buffer links
 

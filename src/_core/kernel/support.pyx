@@ -12,10 +12,12 @@ from libc.string cimport memcpy
 from winnowkit._core.data.batch cimport Batch, RowStorage, Selection
 from winnowkit._core.data.matrices cimport DenseBatch
 from winnowkit._core.kernel.engine.queries cimport LINEAR, Kernel, formula_name
-from winnowkit._core.kernel.engine.vectors cimport export_vectors, import_vectors
+from winnowkit._core.kernel.engine.vectors cimport export_vectors, import_vectors, vectors_in
 from winnowkit._core.linear.table cimport CONSTANT, WeightView, score_prepared
 from winnowkit._core.runtime.limits cimport LimitChecker
-from winnowkit._core.runtime.state cimport read_array, read_indices, read_number, require
+from winnowkit._core.runtime.state cimport (
+    read_array, read_count, read_indices, read_number, require,
+)
 from winnowkit._core.simd.loops cimport TILE_ROWS
 
 cnp.import_array()
@@ -255,6 +257,43 @@ cdef class SupportSet(Scorer):
 
     cdef int assign_output(self, Py_ssize_t output, Py_ssize_t source, double factor) except -1:
         return self.table.assign_output(output, source, factor)
+
+    cdef int assign_mean(self, Py_ssize_t output, Py_ssize_t n_sources) except -1:
+        return self.table.assign_mean(output, n_sources)
+
+    cdef int fall_behind(self, Py_ssize_t start, Py_ssize_t stop, bint as_absent) except -1:
+        return self.table.fall_behind(start, stop, as_absent)
+
+    cdef int rescale(self, Rescaling rescaling) except -1:
+        """Put every vector on the new scale. No limit stops this: it can only add a few values."""
+        cdef VectorSet old = self.vectors, new = old.blank()
+        cdef Queries queries = Queries()
+        cdef RowStorage storage = RowStorage()
+        cdef Py_ssize_t slot
+        cdef Row row
+        new.limits = LimitChecker()
+        new.make_room(old.n_slots, old.n_values)
+        with nogil:
+            for slot in range(old.n_slots):
+                old.get(slot, &row, storage)
+                rescaling.convert(&row, storage)
+                new.pack(&row, old.at(slot).origin, queries)
+                new.put(slot, queries, 0)
+        new.limits, new.other_bytes, self.vectors = old.limits, old.other_bytes, new
+        return 0
+
+    def with_outputs(self, dict state, outputs):
+        """The part of a saved state that changes if only these outputs are kept."""
+        state = state | self.table.with_outputs(state, outputs)
+        return state | self.with_slots(state, self.needed_slots(state))
+
+    def needed_slots(self, dict state):
+        in_use = [state[name][1:].any(axis=1) for name in self.table.array_names]
+        return np.flatnonzero(np.any(in_use, axis=0))
+
+    def with_slots(self, dict state, slots):
+        vectors = vectors_in(state, self.n_features).with_rows(slots)
+        return self.table.pruned(state, slots) | (<VectorArrays?>vectors).state()
 
     cpdef Py_ssize_t n_bytes(self) except -1:
         cdef Py_ssize_t tables = self.table.n_bytes()

@@ -26,6 +26,7 @@ cdef class UpdateLog:
         self, Py_ssize_t output, const double* kernel_values, double constant,
         Prediction prediction, TimeSpan span, Tally tally,
     ) noexcept nogil
+    cdef void scale_times(self, double factor) noexcept nogil
     cdef tuple as_arrays(self)
     cdef int set_arrays(self, starts, updates) except -1
 

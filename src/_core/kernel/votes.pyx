@@ -79,6 +79,11 @@ cdef class UpdateLog:
             kernel_values, constant, prediction == VOTE, span, tally,
         )
 
+    cdef void scale_times(self, double factor) noexcept nogil:
+        cdef Py_ssize_t k
+        for k in range(self.size()):
+            (<Update*>self.updates.data)[k].time *= factor
+
     cdef tuple as_arrays(self):
         return (
             copy_to_array(self.starts.data, (self.n_outputs + 1,), np.int64),
@@ -185,6 +190,31 @@ cdef class VotedSet(SupportSet):
     cdef int assign_output(self, Py_ssize_t output, Py_ssize_t source, double factor) except -1:
         self.log.assign_output(output, source, factor)
         return SupportSet.assign_output(self, output, source, factor)
+
+    cdef int assign_mean(self, Py_ssize_t output, Py_ssize_t n_sources) except -1:
+        """Updates of the same round are of the same vector, so they add up."""
+        starts, updates = self.log.as_arrays()
+        sources = updates[:starts[n_sources]]
+        _, firsts, rounds = np.unique(sources["time"], return_index=True, return_inverse=True)
+        mean = sources[firsts]
+        mean["step"] = np.bincount(rounds, sources["step"], len(mean)) / n_sources
+        starts[output + 1:] += len(mean)
+        self.log.set_arrays(starts, np.insert(updates, starts[output], mean))
+        return SupportSet.assign_mean(self, output, n_sources)
+
+    def with_outputs(self, dict state, outputs):
+        starts = state["log_starts"]
+        kept = np.isin(np.repeat(np.arange(len(starts) - 1), np.diff(starts)), outputs)
+        log = {f"log_{name}s": state[f"log_{name}s"][kept] for name in UPDATE.names}
+        log["log_starts"] = np.append(0, np.cumsum(np.diff(starts)[outputs])).astype(np.int64)
+        return SupportSet.with_outputs(self, state | log, outputs)
+
+    def needed_slots(self, dict state):
+        return np.union1d(SupportSet.needed_slots(self, state), state["log_slots"])
+
+    def with_slots(self, dict state, slots):
+        numbers = np.searchsorted(slots, state["log_slots"]).astype(np.int64)
+        return SupportSet.with_slots(self, state, slots) | {"log_slots": numbers}
 
     cdef Scorer copy(self):
         cdef VotedSet twin = SupportSet.copy(self)

@@ -43,14 +43,12 @@ cdef class StateLease(ReadLease):
         self.freezes = frozen
 
     cdef object _borrow(self, Lock schema_lock):
-        self.copied_state = self.model.copied_state()
+        self.copied_state = self.model.copied_state(self.freezes or self.model.frozen)
         return ReadLease._borrow(self, schema_lock)
 
     def __enter__(self):
         cdef Predictor predictor = ReadLease.__enter__(self)
         try:
-            if self.freezes:
-                self.copied_state["frozen"] = True
             scorer = predictor.scorer.compact() if self.freezes else predictor.scorer
             return {**self.copied_state, **predictor.encoder.state(), **scorer.state()}
         except BaseException:

@@ -1,4 +1,4 @@
-"""Pruning and merging the saved states of linear models. Each part does its own share."""
+"""Merging the saved states of linear models. Each part does its own share."""
 
 # Merged models may differ in these, which do not change what a weight means.
 cdef tuple FREE_SETTINGS = ("classes", "class_weight", "limits")
@@ -20,12 +20,6 @@ cdef class Placement:
             and np.array_equal(self.outputs, np.arange(len(self.outputs)))
             and (self.signs == 1).all()
         )
-
-
-def pruned_state(Model model, dict state, kept):
-    """A state of this kind of model, with only the features numbered in `kept`."""
-    names = model.predictor.schema.pruned(state, kept)
-    return state | names | model.rule.scorer.pruned(state, kept) | Standardizer.pruned(state, kept)
 
 
 def merged_state(Model model, list states, list amounts, dict start=None):
@@ -53,8 +47,9 @@ def merged_state(Model model, list states, list amounts, dict start=None):
         for state in states
     ]
     shares = np.divide(amounts, sum(amounts)).tolist()
-    have_learned = [Counters(state).n_updates > 0 for state in states]
+    scales, rescalings = Standardizer.merged(states, placements)
+    if scales:
+        states = [model.rule.rescaled(*pair) for pair in zip(states, rescalings)]
     merged |= model.rule.scorer.merged(states, placements, amounts, start)
     merged |= model.rule.merged(states, shares) | Counters.merged(states, shares)
-    merged |= Standardizer.merged(states, placements, have_learned, schema.names_in(merged))
-    return merged | Calibrator.merged(states, placements, shares)
+    return merged | scales | Calibrator.merged(states, placements, shares)

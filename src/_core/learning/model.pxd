@@ -2,7 +2,7 @@ cimport cython
 from libc.stdint cimport int64_t
 
 from winnowkit._core.data.row cimport Row
-from winnowkit._core.features.scaling cimport Standardizer
+from winnowkit._core.features.scaling cimport ScaledBatch, Standardizer
 from winnowkit._core.features.schema cimport PendingFeatures, Schema, SchemaSize
 from winnowkit._core.prediction.calibration cimport Calibrator
 from winnowkit._core.prediction.predictor cimport CallScratch, Predictor
@@ -11,6 +11,10 @@ from winnowkit._core.runtime.locks cimport Lock
 from winnowkit._core.scorer cimport Scorer, Scratch, UpdateRule
 from winnowkit._core.targets.chunk cimport Chunk
 from winnowkit._core.targets.encoder cimport EncodedTargets, TargetEncoder
+from winnowkit._core.targets.labels cimport ClassBalance
+
+cdef enum:
+    ROUNDS_BETWEEN_RELEASES = 256  # of spare names
 
 
 @cython.final
@@ -28,6 +32,7 @@ cdef class Model:
     cdef Predictor predictor
     cdef readonly UpdateRule rule
     cdef Standardizer standardizer  # None without `features`
+    cdef ClassBalance balance  # None unless class_weight is "balanced"
     cdef readonly Counters counters
     cdef readonly LimitChecker limits
     cdef readonly dict settings
@@ -38,27 +43,32 @@ cdef class Model:
     cdef CallScratch call
     cdef EncodedTargets encoded
 
-    cpdef learn_one(self, x, y, weight)
+    cpdef bint learn_one(self, x, y, weight) except -1
+    cpdef bint has_spare_names(self, Py_ssize_t n_more=*) except -1
 
     cdef int lock_for_write(self) except -1
     cdef int learn_chunk(
         self, Chunk* chunk, EncodedTargets encoded, Scratch scratch
     ) except -1 nogil
-    cdef int observe(self, const Row* unscaled) except -1 nogil
+    cdef int observe(self, const Row* unscaled, bint is_record) except -1 nogil
     cdef int add_names(self, PendingFeatures pending, bint is_float32) except -1
     cdef int drop_names(
         self, PendingFeatures pending, SchemaSize schema_size, bint keeps_columns
     ) except -1
     cdef int learn_new_labels(self, Chunk* chunk, EncodedTargets encoded, Scratch scratch) except -1
     cdef int grow_to(self, TargetEncoder encoder) except -1
-    cdef int fit_scaling(self, batch, const Py_ssize_t* rows, Py_ssize_t n_rows) except -1
-    cdef dict copied_state(self)
+    cdef int fit_scaling(
+        self, ScaledBatch batch, const Py_ssize_t* rows, Py_ssize_t n_rows
+    ) except -1
+    cdef dict copied_state(self, bint frozen)
 
     cdef int _assemble(self, Schema schema, Calibrator calibrator, TargetEncoder encoder) except -1
     cdef int _reassemble(self, TargetEncoder encoder=*) except -1
     cdef int _set_limits(self, LimitChecker limits) except -1
     cdef int _learn_row(self, const Row* unscaled, double weight) except -1
     cdef int _lock_unshared(self) except -1
+    cdef int _rescale(self) except -1
+    cdef Py_ssize_t _other_bytes(self) noexcept
     cdef void _calibrate_and_count(self, Chunk* chunk, EncodedTargets encoded) noexcept nogil
 
 

@@ -14,11 +14,13 @@ from libc.math cimport INFINITY, NAN
 
 from winnowkit._core.data.batch cimport check_values
 from winnowkit._core.data.row cimport RawRow
-from winnowkit._core.features.scaling cimport Scaling
+from winnowkit._core.features.scaling cimport Rescaling, Scaling
 from winnowkit._core.features.schema cimport NAMED
 from winnowkit._core.runtime.locks cimport now, pause
 from winnowkit._core.runtime.machine cimport atomic_add, atomic_read
 from winnowkit._core.runtime.state cimport read_count, read_number, read_value
+from winnowkit._core.scorer cimport EARLY_ROUNDS
+from winnowkit._core.targets.labels cimport LabelEncoder
 
 from winnowkit._core.runtime.errors import InputTypeError, NotFiniteError, check_same, overflow
 
@@ -55,6 +57,7 @@ cdef class Model:
             calibrator.follow(encoder.n_outputs, [])
         self.rule, self.settings, self.counters = rule, settings, Counters()
         self.standardizer = None if features is None else Standardizer(features.standardize)
+        self.balance = ClassBalance() if settings.get("class_weight") == "balanced" else None
         self._assemble(Schema(learner_name, limits, features), calibrator, encoder)
         self._set_limits(limits)
         self.writer_lock, self.state_lock = Lock(), Lock(guards_state=True)
@@ -62,7 +65,7 @@ cdef class Model:
 
     cdef int _assemble(self, Schema schema, Calibrator calibrator, TargetEncoder encoder) except -1:
         """Make the predictor from these, the standardizer's scaling and the rule's scorer."""
-        scaling = None if self.standardizer is None else self.standardizer.scaling
+        scaling = None if self.standardizer is None else self.standardizer.served
         predictor = Predictor(schema, scaling, self.rule.scorer, calibrator, encoder)
         with cython.critical_section(self):
             replaced, self.predictor = self.predictor, predictor
@@ -76,11 +79,14 @@ cdef class Model:
         return self._assemble(old.schema, old.calibrator, encoder)
 
     cdef int _set_limits(self, LimitChecker limits) except -1:
-        """Leave the scorer the bytes that the names and labels do not take."""
-        cdef Schema schema = self.predictor.schema
-        limits.max_bytes = limits.total_bytes - schema.n_bytes() - self.predictor.encoder.n_bytes
-        self.limits = schema.limits = limits
+        """Leave the scorer the bytes that the other parts do not take."""
+        limits.max_bytes = limits.total_bytes - self._other_bytes()
+        self.limits = self.predictor.schema.limits = limits
         return self.rule.scorer.set_limits(limits)
+
+    cdef Py_ssize_t _other_bytes(self) noexcept:
+        cdef Py_ssize_t scales = 0 if self.standardizer is None else self.standardizer.n_bytes()
+        return self.predictor.schema.n_bytes() + self.predictor.encoder.n_bytes + scales
 
     # Reading
 
@@ -123,18 +129,24 @@ cdef class Model:
     @property
     def n_bytes(self):
         with self.state_lock:
-            names_and_labels = self.predictor.schema.n_bytes() + self.predictor.encoder.n_bytes
-            return self.rule.scorer.n_bytes() + names_and_labels
+            return self.rule.scorer.n_bytes() + self._other_bytes()
+
+    cpdef bint has_spare_names(self, Py_ssize_t n_more=0) except -1:
+        """Whether it should let go of the names that it does not use, had it this many more."""
+        cdef Schema schema = self.predictor.schema
+        return schema.keeps_names() and self.rule.scorer.has_spare_names(schema.width + n_more)
 
     # State
 
-    cdef dict copied_state(self):
+    cdef dict copied_state(self, bint frozen):
         """All the state but the scorer's and the encoder's. The caller holds `state_lock`."""
         cdef Schema schema = self.predictor.schema
-        state = {"settings": self.settings, "frozen": self.frozen, **self.counters.state()}
+        state = {"settings": self.settings, "frozen": frozen, **self.counters.state()}
         state |= schema.state() | self.rule.state()
         if self.standardizer is not None:
-            state |= self.standardizer.state(schema.width)
+            state |= self.standardizer.state(frozen)
+        if self.balance is not None:
+            state |= self.balance.state(self.predictor.encoder.n_labels)
         if self.predictor.calibrator is not None:
             state |= self.predictor.calibrator.state()
         return state
@@ -148,11 +160,13 @@ cdef class Model:
         self._set_limits(LimitChecker())
         schema.restore(state)
         self.limits.check_features(schema.width)
+        self.frozen = read_value(state, "frozen", bool)
         if self.standardizer is not None:
             self.standardizer.restore(state, schema.width)
+        if self.balance is not None:
+            self.balance.restore(state, self.predictor.encoder.n_labels)
         if self.predictor.calibrator is not None:
             self.predictor.calibrator.restore(state, n_outputs)
-        self.frozen = read_value(state, "frozen", bool)
         if self.frozen:
             self.rule.scorer.expect_compact()
         self.rule.scorer.restore(state, schema.width, n_outputs)
@@ -165,7 +179,7 @@ cdef class Model:
         """Give a new model its features without learning, so that its scorer can be filled."""
         self.predictor.schema.declare(width, columns)
         if scaling is not None:
-            self.standardizer.freeze(scaling)
+            self.standardizer.assume(scaling)
         self.rule.scorer.resize(width, self.predictor.encoder.n_outputs)
         self._reassemble()
 
@@ -178,6 +192,7 @@ cdef class Model:
             rule.restore(self.rule.state())
             if class_weight is not None:
                 self._reassemble(self.encoder.weighted(class_weight))
+                self.balance = ClassBalance() if settings["class_weight"] == "balanced" else None
             self.rule, self.settings = rule, settings
             self._set_limits(limits)
 
@@ -194,19 +209,30 @@ cdef class Model:
                 self.rule.scorer, self.settings = scorer, settings
                 self._reassemble(encoder)
 
-    def take_features_from(self, Model other):
-        """Go on with another model's features and weights. The caller holds `writer_lock`."""
+    def become(self, Model other):
+        """Go on from another model's state, which was made from this one's. See editing.pxi.
+
+        The caller holds `writer_lock`.
+        """
+        cdef Predictor parts = other.predictor
         with self.state_lock:
             replaced = self.predictor, self.rule, self.call  # freed once scoring can go on
-            self.standardizer, self.call = other.standardizer, other.call
-            self.rule, self.limits = other.rule, other.limits
-            self._assemble(other.predictor.schema, self.calibrator, self.encoder)
+            self.standardizer, self.balance = other.standardizer, other.balance
+            self.rule, self.limits, self.call = other.rule, other.limits, other.call
+            self._assemble(parts.schema, parts.calibrator, parts.encoder)
         del replaced
+
+    def separate_outputs(self):
+        """Give each class an output. No other thread may be using the model."""
+        self._set_limits(LimitChecker())
+        self.grow_to((<LabelEncoder?>self.predictor.encoder).apart())
 
     # Learning
 
-    cpdef learn_one(self, x, y, weight):
+    cpdef bint learn_one(self, x, y, weight) except -1:
+        """Returns whether it is time to let go of spare names."""
         cdef Row row
+        cdef bint is_due
         cdef double amount = _checked_weight(weight)
         self.writer_lock.acquire()
         try:
@@ -217,8 +243,10 @@ cdef class Model:
                 self.call.reader.read_one(x, True, True, &row)
                 if amount == 0 or self.predictor.encoder.skips(self.encoded, 0):
                     check_values(&row, None, self.predictor.schema.allows_missing)
-                else:
-                    self._learn_row(&row, amount)
+                    return False
+                self._learn_row(&row, amount)
+                is_due = self.counters.n_seen % ROUNDS_BETWEEN_RELEASES == 0
+                return is_due and self.has_spare_names()
             except BaseException as error:
                 self.encoded = EncodedTargets()  # it may hold any number of labels, of any length
                 if not isinstance(error, NotFiniteError):
@@ -235,11 +263,12 @@ cdef class Model:
 
     cdef int _learn_row(self, const Row* unscaled, double weight) except -1:
         cdef Row row = unscaled[0]
-        self.predictor.scale(&row, self.call.scratch)
+        if self.standardizer is not None:
+            self.call.scale(&row, self.standardizer.scaling)
         cdef RawRow raw = RawRow(row.values, row.indices, row.size, False)
         cdef Py_ssize_t number = 0
         cdef Chunk chunk
-        chunk.count, chunk.scattered = 1, False
+        chunk.count, chunk.scattered, chunk.in_stream = 1, False, True
         chunk.has_new_label = len(self.encoded.new_labels) > 0
         chunk.rows, chunk.numbers, chunk.weights, chunk.n_learned = &raw, &number, &weight, 0
         if self.counters.n_seen == 0 or self.call.reader.pending.has_changes():
@@ -252,21 +281,37 @@ cdef class Model:
         except BaseException:
             self.drop_names(self.call.reader.pending, self.call.reader.pending.known, False)
             raise
-        return 0 if self.standardizer is None else self.observe(unscaled)
+        if self.standardizer is not None:
+            self.observe(unscaled, self.call.reader.is_record)
+        return 0
 
-    cdef int observe(self, const Row* unscaled) except -1 nogil:
+    cdef int observe(self, const Row* unscaled, bint is_record) except -1 nogil:
         """Show the standardizer a row that has been learned."""
-        try:
-            return self.standardizer.observe(unscaled, self.predictor.schema.width)
-        finally:
-            if self.standardizer.has_just_begun_scaling():
-                self.rule.on_new_scale()
-            if self.standardizer.scaling is not self.predictor.scaling:
-                with gil:
-                    self._reassemble()
+        if not self.standardizer.follows:
+            return 0
+        if self.standardizer.observe(unscaled, is_record):
+            with gil:
+                self._rescale()
+        elif self.standardizer.served is not self.standardizer.scaling:
+            with gil:
+                self.standardizer.served = self.standardizer.scaling
+                self._reassemble()
+        return 0
 
-    cdef int fit_scaling(self, batch, const Py_ssize_t* rows, Py_ssize_t n_rows) except -1:
-        self.standardizer.fit(batch, rows, n_rows, self.predictor.schema.width)
+    cdef int _rescale(self) except -1:
+        cdef Rescaling rescaling = self.standardizer.rescale()
+        self._reassemble()
+        self.rule.rescale(rescaling)
+        if rescaling.is_abrupt and self.counters.n_seen >= EARLY_ROUNDS:
+            self.rule.scorer.fall_behind(0, self.rule.scorer.n_outputs, False)
+        return 0
+
+    cdef int fit_scaling(
+        self, ScaledBatch batch, const Py_ssize_t* rows, Py_ssize_t n_rows
+    ) except -1:
+        """A model that has a scaling already keeps it."""
+        if self.standardizer.follows and self.standardizer.n_rows == 0:
+            self.standardizer.fit(batch, rows, n_rows)
         return self._reassemble()
 
     cdef int lock_for_write(self) except -1:
@@ -300,17 +345,25 @@ cdef class Model:
         chunk.targets = scratch.targets.doubles(chunk.count * chunk.stride)
         chunk.errors = scratch.errors.doubles(chunk.count)
         chunk.n_learned = chunk.n_updates = 0
+        chunk.is_exclusive = self.predictor.encoder.is_exclusive()
         self.predictor.encoder.encode_targets(encoded, chunk)
+        cdef bint balances = self.balance is not None and chunk.in_stream
+        if balances:
+            self.balance.weigh(<LabelEncoder>self.predictor.encoder, encoded, chunk)
+        if chunk.has_new_label and chunk.is_exclusive:
+            _soften_if_late(self, chunk)
         try:
             return self.rule.learn_chunk(chunk, scratch)
         finally:
+            if balances and chunk.n_learned:
+                self.balance.count(<LabelEncoder>self.predictor.encoder, encoded, chunk.numbers[0])
             self._calibrate_and_count(chunk, encoded)
 
     cdef void _calibrate_and_count(self, Chunk* chunk, EncodedTargets encoded) noexcept nogil:
         """Calibrate and count, from the scores that the examples had before they were learned."""
         cdef Py_ssize_t k
         if self.predictor.calibrator is not None and (
-            self.predictor.encoder.n_labels > 1 or not self.predictor.encoder.is_exclusive()
+            self.predictor.encoder.n_labels > 1 or not chunk.is_exclusive
         ):
             for k in range(chunk.n_learned):
                 self.predictor.calibrator.learn(
@@ -390,38 +443,12 @@ cdef class Model:
             self.rule.assign_output(output, source, factor)
         if self.predictor.calibrator is not None:
             self.predictor.calibrator.follow(encoder.n_outputs, moves)
+        if _is_late(self, earlier.n_labels):
+            _start_late_classes(self, earlier)
         return 0
 
 
-@cython.final
-cdef class Savepoint:
-    """A model as it is before it takes a new encoder, in case the example is refused after all.
-
-    New outputs can simply be dropped. Only a single output is ever rearranged, so the copy that
-    this needs is made at most a few times in a model's life.
-    """
-
-    def __cinit__(self, Model model, TargetEncoder encoder):
-        self.encoder = model.predictor.encoder
-        if encoder.moves_from(self.encoder) or self.encoder.n_outputs <= 1 < encoder.n_outputs:
-            self.scorer, self.state = model.rule.scorer.copy(), model.rule.state()
-            if model.predictor.calibrator is not None:
-                self.state.update(model.predictor.calibrator.state())
-
-    cdef int roll_back(self, Model model) except -1:
-        """The caller has called `lock_for_write`."""
-        cdef Calibrator calibrator = model.predictor.calibrator
-        if self.scorer is not None:
-            model.rule.scorer = self.scorer
-        model._reassemble(self.encoder)
-        model._set_limits(model.limits)
-        model.rule.scorer.resize(model.predictor.schema.width, self.encoder.n_outputs)
-        if self.scorer is not None:
-            model.rule.restore(self.state)
-            if calibrator is not None:
-                calibrator.restore(self.state, self.encoder.n_outputs)
-        return 0 if calibrator is None else calibrator.follow(self.encoder.n_outputs, [])
-
-
+include "new_classes.pxi"
 include "lease.pxi"
+include "editing.pxi"
 include "merging.pxi"

@@ -21,9 +21,9 @@ cdef class Trainer(Interruptible):
     cdef TrainingSet examples
     cdef EncodedTargets encoded
     cdef Py_ssize_t* order
-    cdef Py_ssize_t n_rows, position
+    cdef Py_ssize_t n_rows, position, first_row
     cdef Scratch scratch
-    cdef bint shuffled
+    cdef bint shuffled, in_stream
     cdef uint64_t random_state
 
     def __init__(self, TrainingSet examples not None, seed=None):
@@ -34,8 +34,12 @@ cdef class Trainer(Interruptible):
             self.shuffled, self.random_state = True, seed
             examples.batch = examples.batch.for_random_access()
 
-    def learn_once(self):
-        """Learn the rows in order, as a stream would. A bad row stops all of them."""
+    def learn_once(self, Py_ssize_t first_row=0):
+        """Learn the rows in order, as a stream would. A bad row stops all of them.
+
+        Messages number the rows from `first_row`.
+        """
+        self.in_stream, self.first_row = True, first_row
         self.examples.batch.check_finite()
         if self.n_rows == 0:
             return
@@ -51,7 +55,7 @@ cdef class Trainer(Interruptible):
         finally:
             self.lock.release()
         try:
-            self._run_checked(keeps_progress=True)
+            self._run_checked()
         except BaseException:
             self.model.lock_for_write()
             try:
@@ -66,7 +70,7 @@ cdef class Trainer(Interruptible):
             self._shuffle()
         self.model.rule.start_pass()
         try:
-            self._run_checked(keeps_progress=False)
+            self._run_checked()
         finally:
             self.on_pause = None
 
@@ -78,16 +82,16 @@ cdef class Trainer(Interruptible):
             j = <Py_ssize_t>(fraction * (i + 1))
             self.order[i], self.order[j] = self.order[j], self.order[i]
 
-    cdef int _run_checked(self, bint keeps_progress) except -1:
+    cdef int _run_checked(self) except -1:
         try:
             return self.run()
         except NotFiniteError:
             self.examples.batch.check_finite()
-            row = self.order[self.position]
-            raise overflow(row, row if keeps_progress else 0) from None
+            row = self.first_row + self.order[self.position]
+            raise overflow(row, row if self.in_stream else 0) from None
         except LimitError as error:
-            row = self.order[self.position]
-            raise at_row(error, row, row if keeps_progress else 0) from None
+            row = self.first_row + self.order[self.position]
+            raise at_row(error, row, row if self.in_stream else 0) from None
 
     cdef int _roll_back(self, Savepoint before) except -1:
         """Leave only the names and classes of the rows that were learned."""
@@ -106,18 +110,22 @@ cdef class Trainer(Interruptible):
 
     cdef int advance(self) except -1 nogil:
         cdef Py_ssize_t start = self.position, count = self.n_rows - start
-        if self.model.standardizer is not None:
+        cdef bint observes = self.in_stream and self.model.standardizer is not None
+        observes = observes and self.model.standardizer.follows
+        if observes:
             count = min(count, self.model.standardizer.rows_until_change())
         count = self.model.rule.look_ahead(
             self.examples.batch, self.order + start, count, self.scratch
         )
         cdef Py_ssize_t most = min(MOST_ROWS, 1 + MOST_SCORES // (1 + self.examples.n_labels))
+        if self.in_stream and self.model.balance is not None:
+            most = 1  # each row's weight depends on those learned before it
         self.scratch.position_in_step = 0
         try:
             while self.position < start + count:
                 self._learn_chunk(min(start + count - self.position, most))
         finally:
-            if self.model.standardizer is not None and self.model.standardizer.is_learning():
+            if observes:
                 self._observe(start)
         return self.position < self.n_rows
 
@@ -126,9 +134,11 @@ cdef class Trainer(Interruptible):
         cdef Row row
         for k in range(start, self.position):
             self.examples.raw.read_distinct(self.order[k], &row, self.scratch.read)
-            self.model.observe(&row)
-        with gil:
-            return self.examples.scale()
+            self.model.observe(&row, is_record(self.examples.scaled, self.order[k]))
+        if self.examples.scaled.scaling is not self.model.standardizer.scaling:
+            with gil:
+                self.examples.scale()
+        return 0
 
     cdef int _learn_chunk(self, Py_ssize_t most) except -1 nogil:
         cdef RawRow rows[MOST_ROWS]
@@ -136,7 +146,7 @@ cdef class Trainer(Interruptible):
         chunk.rows, chunk.numbers = rows, self.order + self.position
         chunk.weights, chunk.scattered, chunk.n_learned = self.examples.weights, self.shuffled, 0
         cdef Py_ssize_t n_known = self._count_known(most)
-        chunk.has_new_label = n_known == 0
+        chunk.has_new_label, chunk.in_stream = n_known == 0, self.in_stream
         chunk.count = self.examples.batch.read_raw(
             Selection(chunk.numbers, 0, max(n_known, 1)), rows, self.scratch.read
         )

@@ -2,6 +2,7 @@ cimport cython
 cimport numpy as cnp
 
 from winnowkit._core.data.batch cimport Batch
+from winnowkit._core.features.scaling cimport ScaledBatch
 from winnowkit._core.features.schema cimport PendingFeatures
 from winnowkit._core.learning.model cimport Model
 from winnowkit._core.targets.encoder cimport EncodedTargets, TargetEncoder
@@ -14,7 +15,8 @@ cdef class TrainingSet:
     cdef Py_ssize_t n_labels  # that the model will have by the end
     cdef PendingFeatures pending
     cdef Batch raw
-    cdef Batch batch  # the same, scaled if the model has `features`
+    cdef ScaledBatch scaled  # None without `features`
+    cdef Batch batch  # whichever of those is learned
     cdef EncodedTargets encoded
     cdef cnp.ndarray weight_array, order_array
     cdef const double* weights  # NULL if all are 1

@@ -8,9 +8,9 @@ from libc.stdint cimport uint64_t
 
 from winnowkit._core.data.batch cimport Selection
 from winnowkit._core.data.row cimport RawRow, Row
-from winnowkit._core.features.scaling cimport ScaledBatch
+from winnowkit._core.features.scaling cimport is_record
 from winnowkit._core.features.tables cimport ExampleBatch, read_for_learning
-from winnowkit._core.learning.model cimport Savepoint
+from winnowkit._core.learning.model cimport ROUNDS_BETWEEN_RELEASES, Savepoint
 from winnowkit._core.runtime.interrupts cimport Interruptible
 from winnowkit._core.runtime.memory cimport copy_to_array
 from winnowkit._core.scorer cimport Scratch
@@ -68,7 +68,7 @@ cdef class TrainingSet:
     cdef int scale(self) except -1:
         self.batch = self.raw
         if self.model.standardizer is not None:
-            self.batch = ScaledBatch(self.raw, self.model.standardizer.scaling)
+            self.batch = self.scaled = ScaledBatch(self.raw, self.model.standardizer.scaling)
         return 0
 
     cdef int _choose_rows(self, cnp.ndarray kept) except -1:
@@ -92,7 +92,7 @@ cdef class TrainingSet:
             self.encoder = (<LabelEncoder?>self.encoder).balanced(self.encoded, rows)
         self.grow_model()
         if self.model.standardizer is not None:
-            self.model.fit_scaling(self.raw, self.order, self.n_rows)
+            self.model.fit_scaling(self.scaled, self.order, self.n_rows)
             self.scale()
         self.model.counters.n_fit_rows = self.batch.n_rows
         self.model.rule.start_fit(self.batch, self.order, self.n_rows)
@@ -100,6 +100,17 @@ cdef class TrainingSet:
     @property
     def scorer(self):
         return self.model.rule.scorer
+
+    def release_points(self):
+        """After how many rows a stream would stop to let go of spare names, if it might have any.
+
+        That renumbers the features, so the rows that follow must be read again.
+        """
+        if not self.model.has_spare_names(self.pending.n_new_names):
+            return []
+        self.batch.check_finite()
+        first = -(self.model.counters.n_seen + 1) % <object>ROUNDS_BETWEEN_RELEASES
+        return (self.order_array[first::ROUNDS_BETWEEN_RELEASES] + 1).tolist()
 
     def labelled_rows(self):
         """(numbers, targets, weights). A target is a class's code, or a row of flags."""

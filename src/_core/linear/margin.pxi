@@ -85,16 +85,19 @@ cdef inline int _learn_one_output(
     cdef double margin = choose(y > 0, rule.margins.positive, rule.margins.negative)
     if rule.normalize:
         margin *= _norm_from(rule, dots.squared_norm, raw)
-    if copysign(1, y) * dots.current > margin or y == 0:
-        return False
     cdef Row row
     cdef int output = 0
-    scratch.widened.widen(raw, &row)
-    if view.binarizes:
-        table.prepare(&row, scratch)
-    return _update(
-        rule, table, &row, Violated(1, &output, &y), _norm_from(rule, dots.squared_norm, raw)
-    )
+    cdef bint changed = False
+    if not (copysign(1, y) * dots.current > margin or y == 0):
+        scratch.widened.widen(raw, &row)
+        if view.binarizes:
+            table.prepare(&row, scratch)
+        changed = _update(
+            rule, table, &row, Violated(1, &output, &y), _norm_from(rule, dots.squared_norm, raw)
+        )
+    if table.most_missed:
+        table.catch_up(&dots.averaged, &dots.current, &y, True)
+    return changed
 
 
 cdef inline int _update(

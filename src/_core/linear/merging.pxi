@@ -6,6 +6,14 @@ cdef dict _pruned(WeightTable table, dict state, kept):
     return {name: state[name][rows] for name in table.array_names}
 
 
+cdef dict _with_outputs(WeightTable table, dict state, outputs):
+    cdef FeatureArray array
+    changed = {"missed_rounds": state["missed_rounds"][outputs]} if "missed_rounds" in state else {}
+    for array in table.declared:
+        changed[array.name] = state[array.name][:, slice(None) if array.is_shared else outputs]
+    return changed
+
+
 cdef dict _merged(WeightTable table, list states, list placements, list amounts, dict start):
     check_same("threshold", [-float(state["initial_intercept"]) for state in states])
     shares = np.divide(amounts, sum(amounts)).tolist()

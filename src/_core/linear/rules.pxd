@@ -14,6 +14,7 @@ cdef struct Example:
 
 cdef class LinearRule(UpdateRule):
     cdef double round_growth  # how much more the average counts each round than the one before
+    cdef bint fit_intercept
     cdef Buffer current_scores
 
     cdef int update(self, WeightTable table, const Example* example) except -1 nogil
@@ -21,7 +22,7 @@ cdef class LinearRule(UpdateRule):
 
 cdef class MarginRule(LinearRule):
     cdef Margins margins
-    cdef bint normalize, fit_intercept
+    cdef bint normalize
     cdef Buffer violated_outputs, violated_targets
 
     cdef bint overflows(

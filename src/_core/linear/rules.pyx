@@ -7,6 +7,7 @@ from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY, copysign, fabs, hypot, isfinite, log2, nextafter, pow, sqrt
 
 from winnowkit._core.data.row cimport RawRow, feature_at
+from winnowkit._core.features.scaling cimport Rescaling
 from winnowkit._core.linear.table cimport (
     CONSTANT, FeatureArray, WeightView, measure_one_output, score_with_current,
 )
@@ -26,7 +27,7 @@ cdef class LinearRule(UpdateRule):
     def __init__(self, WeightTable table not None, *, halflife=None):
         self.scorer, self.symmetric, self.averages = table, True, table.is_averaged
         self.round_growth = 1 if halflife is None else 2.0 ** (1.0 / halflife)
-        self.current_scores = Buffer()
+        self.fit_intercept, self.current_scores = True, Buffer()
 
     cdef int update(self, WeightTable table, const Example* example) except -1 nogil:
         """Learn one example, and return whether the weights changed.
@@ -40,8 +41,28 @@ cdef class LinearRule(UpdateRule):
         """A merged model's share of what `state` gives. By default it is the first model's."""
         return {key: states[0][key] for key in self.state()}
 
+    def rescaled(self, dict state, Rescaling rescaling):
+        """A saved state whose weights suit the new scaling."""
+        cdef WeightTable table = self.scorer
+        state = state | {name: state[name].copy() for name in table.array_names if name in state}
+        _rescale_weights(self, state, rescaling)
+        return state
+
+    cdef int rescale(self, Rescaling rescaling) except -1:
+        return _rescale_weights(self, self.scorer.state(), rescaling)
+
     cdef int learn_chunk(self, Chunk* chunk, Scratch scratch) except -1 nogil:
         return _learn_chunk(self, <WeightTable>self.scorer, chunk, scratch)
+
+
+cdef int _rescale_weights(LinearRule rule, dict state, Rescaling rescaling) except -1:
+    cdef WeightTable table = rule.scorer
+    if table.binarizes or not (state["weights"].size and rescaling.changes_anything()):
+        return 0
+    for name in table.array_names[:1 + table.is_averaged]:
+        if name in state:  # a snapshot has only weights
+            rescaling.adjust(state[name], rule.fit_intercept)
+    return table.derive_arrays(state, slice(None))
 
 
 cdef inline int _learn_chunk(
@@ -72,7 +93,10 @@ cdef inline int _learn_example(
     cdef Example example = Example(
         &row, current, chunk.targets + k * chunk.stride, response_in(chunk, k)
     )
-    return rule.update(table, &example)
+    cdef bint changed = rule.update(table, &example)
+    if table.most_missed:
+        table.catch_up(scores, current, example.targets, chunk.is_exclusive)
+    return changed
 
 
 cdef inline void _end_round(

@@ -154,6 +154,8 @@ cdef class WeightTable(Scorer):
     cdef Occupancy occupancy  # None unless sparse, and with many outputs
     cdef double scale  # multiplies every weight but the intercepts
     cdef double round_weight, total_round_weight  # g(T) and G(T)
+    cdef Buffer missed  # for each output, the G(t) from which its average is out of date
+    cdef double most_missed  # 0 unless an average is catching up
 
     cdef readonly double initial_weight
     cdef double initial_intercept
@@ -169,6 +171,11 @@ cdef class WeightTable(Scorer):
     cdef void mark_occupied(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil
     cdef void shrink(self, double factor) noexcept nogil
     cdef void end_round(self, double growth) noexcept nogil
+    cdef void catch_up(
+        self, const double* averaged, const double* current, const double* targets,
+        bint is_exclusive,
+    ) noexcept nogil
+    cdef int derive_arrays(self, dict state, columns) except -1
 
     cdef Py_ssize_t _bytes_for(self, Py_ssize_t capacity, Py_ssize_t stride) except -1
     cdef int _reallocate(self, Py_ssize_t capacity, Py_ssize_t stride) except -1

@@ -20,7 +20,7 @@ from libc.string cimport memset
 from winnowkit._core.data.batch cimport Selection
 from winnowkit._core.data.matrices cimport DenseBatch
 from winnowkit._core.data.row cimport feature_at
-from winnowkit._core.runtime.memory cimport aligned_zeros, round_up
+from winnowkit._core.runtime.memory cimport aligned_zeros, copy_to_array, copy_to_buffer, round_up
 from winnowkit._core.runtime.state cimport read_array, read_number
 from winnowkit._core.simd.loops cimport TILE_ROWS, VALUES_IN_CACHE, Strided
 
@@ -28,6 +28,7 @@ from winnowkit._core.runtime.errors import check_same
 
 cnp.import_array()
 
+include "catching_up.pxi"
 include "feature_array.pxi"
 include "merging.pxi"
 include "occupancy.pxi"
@@ -57,7 +58,7 @@ cdef inline Py_ssize_t _rows_for(Py_ssize_t n_features, Py_ssize_t n_outputs) no
 @cython.final
 cdef class WeightTable(Scorer):
     def __cinit__(self):
-        self.explains_by_feature = True
+        self.explains_by_feature, self.missed = True, Buffer()
 
     def __init__(
         self, bint averaged, *, arrays=(), double initial_weight=0, binarize=None,
@@ -92,6 +93,10 @@ cdef class WeightTable(Scorer):
     def pruned(self, dict state, kept):
         """The part of a saved state that changes if only these features are kept."""
         return _pruned(self, state, kept)
+
+    def with_outputs(self, dict state, outputs):
+        """The part of a saved state that changes if only these outputs are kept."""
+        return _with_outputs(self, state, outputs)
 
     def merged(self, list states, list placements, list amounts, dict start=None):
         """The table's part of the weighted mean of saved states.
@@ -264,6 +269,27 @@ cdef class WeightTable(Scorer):
         _rescale(self.weighted_updates - self.stride, n_rows * self.stride, 1 / RESCALE_AT)
         self.round_weight /= RESCALE_AT
         self.total_round_weight /= RESCALE_AT
+        if self.most_missed:
+            _rescale(<double*>self.missed.data, self.n_outputs, 1 / RESCALE_AT)
+            _find_most_missed(self)
+
+    cdef void catch_up(
+        self, const double* averaged, const double* current, const double* targets,
+        bint is_exclusive,
+    ) noexcept nogil:
+        """Call it before `end_round` while `most_missed`, with the scores before the update."""
+        _catch_up(self, averaged, current, targets, is_exclusive)
+
+    cdef int fall_behind(self, Py_ssize_t start, Py_ssize_t stop, bint as_absent) except -1:
+        if not (self.is_averaged and self.total_round_weight):
+            return 0
+        cdef double* missed = self.missed.doubles(self.n_outputs)
+        for output in range(start, stop):
+            missed[output] = self.total_round_weight
+            if as_absent:  # the average's intercept becomes -1
+                self.weighted_updates[CONSTANT * self.stride + output] = self.total_round_weight
+        _find_most_missed(self)
+        return 0
 
     # Size and state
 
@@ -293,7 +319,11 @@ cdef class WeightTable(Scorer):
                 capacity = max(n_rows, min(capacity, most - 2 * MARGIN))
             self._reallocate(round_up(capacity, MARGIN), stride)
         cdef bint shrinks = n_features < self.n_features or n_outputs < self.n_outputs
+        self.missed.doubles(n_outputs)
+        for output in range(n_outputs, self.n_outputs):
+            self.assign_output(output, output, 0)
         self.n_features, self.n_outputs = n_features, n_outputs
+        _find_most_missed(self)
         stride = _stride_for(n_outputs)
         if shrinks and self.n_bytes() > 2 * self._bytes_for(n_rows, stride):
             self._reallocate(n_rows, stride)  # or a refused example would use up the limit
@@ -337,7 +367,32 @@ cdef class WeightTable(Scorer):
                 values[:, output] = moved + 0.0 if factor else array.initial  # never -0.0
         if factor == 0:
             views[0][0, output] = self.initial_intercept
+        cdef double* missed = <double*>self.missed.data
+        missed[output] = missed[source] if factor else 0
         self.mark_occupied(0, self.n_features)
+        return 0
+
+    cdef int assign_mean(self, Py_ssize_t output, Py_ssize_t n_sources) except -1:
+        views = self._in_use()
+        for values in views[:1 + self.is_averaged]:
+            values[:, output] = np.add.reduce(values[:, :n_sources], axis=1) / n_sources
+        self.derive_arrays(dict(zip(self.array_names, views)), output)
+        if self.occupancy is not None:
+            for feature in views[0][1:, output].nonzero()[0].tolist():
+                self.occupancy.mark(feature, output)
+            for feature in views[self.is_averaged][1:, output].nonzero()[0].tolist():
+                self.occupancy.mark(feature, output)
+        return 0
+
+    cdef int derive_arrays(self, dict state, columns) except -1:
+        """Bring the rule's arrays in line with weights that were changed behind its back."""
+        cdef FeatureArray array
+        for array in self.declared[1 + self.is_averaged:]:
+            if array.name in state and not array.is_shared:
+                values = state[array.name]
+                values[:, columns] = array.merge(
+                    [values[:, columns]], [1], state["weights"][:, columns]
+                )
         return 0
 
     cpdef Py_ssize_t n_bytes(self) except -1:
@@ -376,13 +431,17 @@ cdef class WeightTable(Scorer):
         )
         twin.n_features, twin.n_outputs, twin.scale = self.n_features, self.n_outputs, self.scale
         twin.round_weight, twin.total_round_weight = self.round_weight, self.total_round_weight
+        twin.missed, twin.most_missed = self.missed.copy(), self.most_missed * twin.is_averaged
         twin.initial_weight, twin.initial_intercept = self.initial_weight, self.initial_intercept
         twin.binarizes, twin.binarize_cutoff = self.binarizes, self.binarize_cutoff
         return twin
 
     cdef dict state(self):
         scalars = self.initial_intercept, self.scale, self.round_weight, self.total_round_weight
-        return dict(zip(SCALARS + self.array_names, (*scalars, *self._in_use())))
+        state = dict(zip(SCALARS + self.array_names, (*scalars, *self._in_use())))
+        if self.most_missed:
+            state["missed_rounds"] = copy_to_array(self.missed.data, (self.n_outputs,), np.float64)
+        return state
 
     cdef int restore(self, dict state, Py_ssize_t n_features, Py_ssize_t n_outputs) except -1:
         cdef FeatureArray array
@@ -394,6 +453,10 @@ cdef class WeightTable(Scorer):
         self.scale = read_number(state, "scale", 1 / RESCALE_AT, 1)
         self.round_weight = read_number(state, "age_weight", 1 / RESCALE_AT, RESCALE_AT)
         self.total_round_weight = read_number(state, "total_age_weight", 0, RESCALE_AT)
+        if self.is_averaged and "missed_rounds" in state:
+            most = self.total_round_weight
+            missed = read_array(state, "missed_rounds", np.float64, (n_outputs,), most)
+            self.missed = copy_to_buffer(missed)
         self.resize(n_features, n_outputs)
         for values, saved in zip(self._in_use(), arrays):
             values[:] = saved

@@ -5,6 +5,7 @@ threshold. An example's weight is the exponent of alpha.
 """
 
 cdef double OPEN_THRESHOLD = 128  # where there is no fixed width to take half of
+cdef double REVIVED_WEIGHT = 1.0 / 8
 cdef double SMALLEST_WEIGHT = 2.0**-1000  # zero could never be promoted, and subnormals are slow
 
 
@@ -50,6 +51,13 @@ cdef class Winnow1Rule(WinnowRule):
     ) except -1 nogil:
         """For active features: w *= alpha on a missed positive, and w = 0 on a false one."""
         return table.multiply(row, output, self.alpha_to(step) if step > 0 else 0, 0)
+
+    cdef int start_late_class(self, Py_ssize_t output, Py_ssize_t n_others) except -1:
+        """A feature that the other classes have ruled out may be just what marks this one."""
+        WinnowRule.start_late_class(self, output, n_others)
+        weights = self.scorer.state()["weights"][1:, output]
+        np.maximum(weights, REVIVED_WEIGHT, out=weights)
+        return 0
 
 
 @cython.final

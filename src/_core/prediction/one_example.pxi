@@ -27,7 +27,7 @@ cdef object explain_one(Predictor predictor, CallScratch call, x, label):
     cdef dict totals = {}
     cdef double slope = 1, offset = 0, intercept = 0
     outputs = predictor.encoder.outputs_behind(_scores(predictor, call, x, True, &row), label)
-    predictor.scale(&row, call.scratch)
+    call.scale(&row, predictor.scaling)
     for output, sign in outputs:
         parts, output_intercept = predictor.scorer.explain(&row, output, call.scratch)
         if predictor.calibrator is not None:
@@ -57,7 +57,7 @@ cdef inline double* _scores(
             x, False, merges_repeats or predictor.needs_distinct_indices, unscaled
         )
         row = unscaled[0]
-        predictor.scale(&row, call.scratch)
+        call.scale(&row, predictor.scaling)
         predictor.scorer.score(&row, call.scratch, scores)
         if predictor.calibrator is not None:
             predictor.calibrator.apply(scores)

@@ -27,9 +27,6 @@ cdef class Predictor:
     cdef SchemaSize schema_size  # when this was made; a batch ignores later names
     cdef Lock schema_lock  # None unless a learner may be adding names
 
-    cdef inline int scale(self, Row* row, Scratch scratch) except -1:
-        return 0 if self.scaling is None else self.scaling.apply(row, scratch.read)
-
 
 @cython.final
 cdef class CallScratch:
@@ -38,6 +35,12 @@ cdef class CallScratch:
     cdef Scratch scratch
 
     cdef int _renew(self) except -1
+
+    cdef inline int scale(self, Row* row, Scaling scaling) except -1:
+        """Scale the example that was just read."""
+        if scaling is None:
+            return 0
+        return scaling.apply(row, self.reader.is_record, self.scratch.read)
 
     cdef inline int tidy(self) except -1:
         """Drop the last example, and the memory that it needed if it was large."""

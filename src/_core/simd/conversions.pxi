@@ -38,6 +38,31 @@ cdef void binarize(const Row* row, double cutoff, double* out) noexcept nogil:
         out[j] = _binarized(x[j], cutoff)
 
 
+cdef bint standardize(const Row* row, const Columns* columns, double* out) noexcept nogil:
+    """Shift and scale a dense row. Returns whether every result is a number below the knee."""
+    cdef const double* x = row.values
+    cdef Py_ssize_t j = 0, n_below = 0, count = columns.count, size = row.size
+    cdef vec z, below = vec_splat(0), one = vec_splat(1), knee = vec_splat(columns.knee)
+    while j < size:
+        if j + LANES <= count:
+            z = vec_sub(vec_load(x + j), vec_load(columns.shifts + j))
+            z = vec_mul(z, vec_load(columns.factors + j))
+        elif count <= j <= size - LANES:
+            z = vec_mul(vec_load(x + j), vec_splat(columns.other_factor))
+        else:
+            out[j] = (
+                (x[j] - columns.shifts[j]) * columns.factors[j] if j < count
+                else x[j] * columns.other_factor
+            )
+            n_below += -columns.knee < out[j] < columns.knee
+            j += 1
+            continue
+        vec_store(out + j, z)
+        below = vec_add(below, vec_where_above(knee, vec_abs(z), one))
+        j += LANES
+    return vec_sum(below) + n_below == size
+
+
 cdef Py_ssize_t drop_zeros(const Row* row, double* values, int* indices) noexcept nogil:
     """Write a dense row in sparse form, and return its size."""
     cdef const double* x = row.values

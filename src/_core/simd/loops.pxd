@@ -84,6 +84,14 @@ cdef struct Best:
     double value
 
 
+cdef struct Columns:  # how to standardise a dense row
+    const double* shifts
+    const double* factors
+    Py_ssize_t count
+    double other_factor  # of the columns past `count`
+    double knee
+
+
 cdef struct RowLoops:
     void (*dots)(
         const Weights* weights, const RawRow* rows, Py_ssize_t n_rows, double* out
@@ -145,6 +153,7 @@ cdef struct RowLoops:
         double* gradient, const float* first, const float* second, Py_ssize_t size, double scale
     ) noexcept nogil
     void (*to_floats)(const double* values, Py_ssize_t size, float* out) noexcept nogil
+    bint (*standardize)(const Row* row, const Columns* columns, double* out) noexcept nogil
 
 
 cdef enum Term:

@@ -8,8 +8,8 @@ from libc.string cimport memcpy
 from winnowkit._core.data.row cimport RawRow, Row
 from winnowkit._core.runtime.machine cimport choose, prefetch
 from winnowkit._core.simd.loops cimport (
-    Balance, Best, Dots, Element, IndexScan, Margins, Ranking, RowLoops, Strided, Tally, TimeSpan,
-    Update, Weights,
+    Balance, Best, Columns, Dots, Element, IndexScan, Margins, Ranking, RowLoops, Strided, Tally,
+    TimeSpan, Update, Weights,
 )
 
 include "vector.pxi"
@@ -25,6 +25,6 @@ cdef RowLoops loops = RowLoops(
     dots, active_dots, measure, squared_norm, all_finite, add_scaled, scale_active, rebalance,
     binarize, drop_zeros, used_columns, polynomial, sigmoid, replay, widen, scan_indices,
     first_highest, violated_outputs, matrix_dots, highest, best_partner, subtract_row,
-    subtract_difference, to_floats,
+    subtract_difference, to_floats, standardize,
 )
 table = PyCapsule_New(&loops, NULL, NULL)

@@ -9,8 +9,9 @@ cimport numpy as cnp
 from libc.float cimport DBL_MAX, FLT_MAX
 from libc.math cimport fabs
 
+from winnowkit._core.data.batch cimport Batch
 from winnowkit._core.data.row cimport Row
-from winnowkit._core.features.scaling cimport RunningMoments, scale_gamma
+from winnowkit._core.features.moments cimport RunningMoments, moments_of, scale_gamma
 from winnowkit._core.kernel.driver cimport KernelRule
 from winnowkit._core.kernel.engine.queries cimport LAPLACIAN, RBF
 from winnowkit._core.kernel.engine.vectors cimport VectorArrays, VectorSet
@@ -107,6 +108,29 @@ cdef class PairwiseSet(SupportSet):
         share = 1 / (3 * (abs(parts.sum() + intercept) + 1))
         by_slot = dict(enumerate((share * parts).tolist()))
         return {**by_slot, "(votes)": float(votes)}, share * intercept
+
+    def with_outputs(self, dict state, outputs):
+        """The part of a saved state that changes if only the pairs of these classes are kept."""
+        pairs = [pair for _, pair in self._pairs()]
+        kept = np.flatnonzero(np.isin(pairs, outputs).all(axis=1))
+        weights, counts, changed = state["weights"], state.get("n_support"), {}
+        if counts is None:
+            weights = weights[:, kept]
+        else:
+            owners = np.repeat(np.arange(self.n_classes), counts)
+            slots = np.flatnonzero(np.isin(owners, outputs))
+            # A vector's columns are the classes other than its own.
+            others = np.array([outputs[outputs != owner] for owner in outputs])
+            columns = others - (others > outputs[:, None])
+            columns = columns[np.searchsorted(outputs, owners[slots])]
+            changed = self.with_slots(state, slots) | {"n_support": counts[outputs]}
+            changed["pair_intercepts"] = intercepts = state["pair_intercepts"][kept]
+            weights = np.vstack([
+                intercepts if len(kept) == 1 else np.zeros(len(outputs) - 1),
+                np.take_along_axis(changed["weights"][1:], columns, 1),
+            ])
+        # With two classes, a positive score means the second.
+        return changed | {"weights": -weights if len(kept) == 1 else weights}
 
     def by_pairs(self):
         """A scorer on the same memory that gives each pair's score, above zero for its first."""

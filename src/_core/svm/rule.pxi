@@ -15,10 +15,11 @@ cdef class SvmRule(KernelRule):
         super().__init__(PairwiseSet(vectors), estimates_gamma)
         self.ignores_variance, self.n_steps = ignores_variance, np.zeros(0, np.int64)
 
-    cdef double gamma_for(self, RunningMoments statistics) noexcept nogil:
+    cdef double fit_gamma(self, Batch batch, const Py_ssize_t* rows, Py_ssize_t n_rows) except -1:
         """scikit-learn's "auto" and "scale"."""
         if self.ignores_variance:
-            return 1.0 / max(statistics.width, 1)
+            return 1.0 / max(self.scorer.n_features, 1)
+        cdef RunningMoments statistics = moments_of(batch, rows, n_rows, self.scorer.n_features)
         return scale_gamma(statistics.total_variance() + statistics.variance_of_means())
 
     def kernel_matrix(self, TrainingSet training_set, double largest_cost, double tolerance):
@@ -41,6 +42,11 @@ cdef class SvmRule(KernelRule):
             and 1e-20 < largest < 1e20
         )
         return KernelMatrix(training_set.batch, vectors)
+
+    def with_outputs(self, dict state, outputs):
+        pairs = list(combinations(range(self.scorer.n_outputs), 2))
+        steps = state["n_steps"]  # an imported model may have none
+        return {"n_steps": steps[np.isin(pairs, outputs).all(axis=1)[:len(steps)]]}
 
     cdef dict state(self):
         return {"n_steps": self.n_steps, "was_sparse": self.was_sparse}

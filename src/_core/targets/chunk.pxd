@@ -9,6 +9,8 @@ cdef struct Chunk:
     const Py_ssize_t* numbers  # of the rows in their batch
     const double* weights  # by number; NULL if all are 1
     bint has_new_label  # so no prediction could have been right
+    bint in_stream  # and not in a pass of `fit`
+    bint is_exclusive  # each example has one label
     bint scattered  # over memory, so that rows are worth prefetching
 
     Py_ssize_t stride  # between one example's targets, or scores, and the next's

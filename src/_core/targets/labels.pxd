@@ -1,5 +1,8 @@
+cimport cython
 cimport numpy as cnp
 
+from winnowkit._core.runtime.memory cimport Buffer
+from winnowkit._core.targets.chunk cimport Chunk
 from winnowkit._core.targets.encoder cimport EncodedTargets, TargetEncoder
 
 
@@ -9,6 +12,7 @@ cdef class LabelEncoder(TargetEncoder):
     cdef cnp.ndarray ranking  # the codes, in the sorted order of their labels
     cdef const cnp.npy_intp* ranked
     cdef readonly bint closed
+    cdef bint keeps_apart  # each class keeps an output of its own, since one was forgotten
     cdef object dtype
     cdef readonly dict class_weight
     cdef public double largest_weight  # past it, all classes' weights shrink together
@@ -32,4 +36,21 @@ cdef class LabelEncoder(TargetEncoder):
     cdef LabelEncoder balanced(self, EncodedTargets encoded, cnp.ndarray rows)
     cdef void count_labels(self, EncodedTargets encoded, Py_ssize_t i, double* tally) noexcept
     cpdef LabelEncoder closed_on(self, classes)
+    cdef LabelEncoder apart(self)
     cpdef LabelEncoder weighted(self, dict class_weight)
+
+
+cdef struct Arrivals:  # of one label; all doubles, so that it is saved as a row of a matrix
+    double count, last_row
+    double mean_gap  # in rows, from one to the next
+
+
+@cython.final
+cdef class ClassBalance:
+    cdef Buffer arrivals
+    cdef Py_ssize_t n_rows
+
+    cdef int weigh(self, LabelEncoder encoder, EncodedTargets encoded, Chunk* chunk) except -1 nogil
+    cdef void count(self, LabelEncoder encoder, EncodedTargets encoded, Py_ssize_t i) noexcept nogil
+    cdef dict state(self, Py_ssize_t n_labels)
+    cdef int restore(self, dict state, Py_ssize_t n_labels) except -1

@@ -11,16 +11,17 @@ from cpython.dict cimport PyDict_GetItemWithError
 from cpython.number cimport PyNumber_Index
 from cpython.object cimport PyObject
 from cpython.unicode cimport PyUnicode_KIND
+from libc.math cimport INFINITY, copysign
 from libc.stdint cimport int64_t
 
 from winnowkit._core.data.matrices cimport is_sparse
 from winnowkit._core.data.values cimport check_can_be_saved
 from winnowkit._core.runtime.machine cimport choose
-from winnowkit._core.runtime.memory cimport Buffer
-from winnowkit._core.runtime.state cimport read_value, require
+from winnowkit._core.runtime.memory cimport copy_to_array, copy_to_buffer
+from winnowkit._core.runtime.state cimport read_array, read_count, read_value, require
 from winnowkit._core.simd.dispatch cimport row_loops
 from winnowkit._core.simd.loops cimport Ranking
-from winnowkit._core.targets.chunk cimport Chunk, weight_in
+from winnowkit._core.targets.chunk cimport weight_in
 from winnowkit._core.targets.encoder cimport SKIPPED
 
 from winnowkit._core.runtime.errors import InputTypeError, at_row, check_same
@@ -131,7 +132,7 @@ cdef class LabelEncoder(TargetEncoder):
         encoder.code_weights = np.append(weighed, np.multiply(given, encoder.weight_scale))
         encoder.weights = <const double*>cnp.PyArray_DATA(encoder.code_weights)
 
-        encoder.closed, encoder.dtype = closed, self.dtype
+        encoder.closed, encoder.dtype, encoder.keeps_apart = closed, self.dtype, self.keeps_apart
         if self.dtype is None and not self.labels and dtype is not None and dtype.name in DTYPES:
             encoder.dtype = np.dtype(dtype.name)
         encoder.arrange_outputs()
@@ -146,6 +147,25 @@ cdef class LabelEncoder(TargetEncoder):
         except ValueError as error:
             raise type(error)(f"class_weight: {error}") from None
         return self._remade([], None, class_weight, self.closed)
+
+    cdef LabelEncoder apart(self):
+        """This encoder, with an output for each class."""
+        cdef LabelEncoder encoder = self._remade([], None, self.class_weight, self.closed)
+        encoder.keeps_apart = True
+        encoder.arrange_outputs()
+        return encoder
+
+    def other_codes(self, label):
+        """The codes of all the classes but this one."""
+        others = np.delete(np.arange(self.n_labels), self.known_code(label))
+        if not len(others):
+            raise ValueError(f"{label!r:.60} is the only class, so it cannot be forgotten")
+        return others
+
+    def with_codes(self, dict state, codes, bint keeps_apart):
+        """The part of a saved state that changes if only these classes are kept."""
+        labels = [state["labels"][code] for code in codes.tolist()]
+        return {"labels": labels, "keeps_apart": keeps_apart and len(labels) <= 2}
 
     cpdef LabelEncoder closed_on(self, classes):
         """This encoder with exactly these labels, and no more to come."""
@@ -248,6 +268,7 @@ cdef class LabelEncoder(TargetEncoder):
             "labels": self.labels[:],
             "label_dtype": None if self.dtype is None else self.dtype.name,
             "closed": self.closed,
+            "keeps_apart": self.keeps_apart,
             "class_weight": [[_plain(key), float(w)] for key, w in self.class_weight.items()],
         }
 
@@ -262,6 +283,7 @@ cdef class LabelEncoder(TargetEncoder):
         require(all([0 <= weight < np.inf for weight in class_weight.values()]), "class_weight")
         cdef LabelEncoder blank = self.blank()
         blank.largest_weight = self.largest_weight
+        blank.keeps_apart = "keeps_apart" in state and read_value(state, "keeps_apart", bool)
         return blank._remade(
             labels, dtype and np.dtype(dtype), class_weight, read_value(state, "closed", bool)
         )
@@ -278,6 +300,7 @@ cdef class LabelEncoder(TargetEncoder):
             "labels": sorted(set().union(*labels)),
             "label_dtype": dtypes.pop() if len(dtypes) == 1 else None,
             "closed": all([state["closed"] for state in states]),
+            "keeps_apart": any([state.get("keeps_apart") for state in states]),
         }
 
     def outputs_for(self, LabelEncoder merged):
@@ -309,3 +332,4 @@ def form_of(dict state):
 
 include "single_label.pxi"
 include "multi_label.pxi"
+include "balance.pxi"

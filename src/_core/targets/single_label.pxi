@@ -42,6 +42,7 @@ cdef class SingleLabel(LabelEncoder):
 
     cdef int arrange_outputs(self) except -1:
         self.shared = self.n_labels <= 2 if self.symmetric else _is_yes_or_no(self.labels)
+        self.shared &= not self.keeps_apart
         self.n_outputs = 1 if self.shared else self.n_labels
         if self.symmetric and self.n_labels:
             self.positive = self.ranked[self.n_labels - 1]

@@ -11,14 +11,17 @@ from winnowkit._utils.types import Array
 
 
 def standardized(X: Value, scaling: Scaling, width: int) -> Value:
-    """Scale numbers as `Features` does. Where a factor is 0, a log squashes large values."""
+    """Scale and damp numbers as `Features` does."""
+    shifts, factors, units, knees = scaling.as_arrays(width)
     scaled = X
-    if not scaling.only_drops_missing:
-        shifts, factors = scaling.as_arrays(width)
-        scaled = (X - shifts) * factors
-        if not factors.all():
-            squashed = (abs(X) > 1.0).then("Where", X.then("Sign") * (abs(X).then("Log") + 1.0), X)
-            scaled = X.graph.node("Where", factors != 0, scaled, squashed)
+    if units.any():
+        logarithms = X.then("Sign") * (abs(X) / np.where(units, units, 1) + 1.0).then("Log")
+        scaled = X.graph.node("Where", units != 0, logarithms, X)
+    if shifts.any() or (factors != 1).any():
+        scaled = (scaled - shifts) * factors
+    if np.isfinite(knees).any():
+        size = ((abs(scaled) - (knees - 1)).then("Log") + knees).then("Min", scaling.cap)
+        scaled = (abs(scaled) > knees).then("Where", scaled.then("Sign") * size, scaled)
     return X.then("Equal", X).then("Where", scaled, 0.0)  # NaN is a missing value
 
 

@@ -122,7 +122,7 @@ def _start_model(
     model.set_features(
         first_step.n_features_in_,
         None if names is None else names.tolist(),
-        None if scaling is None else Scaling(*scaling),
+        None if scaling is None else Scaling.undamped(*scaling),
     )
     model.counters.converged = True
     return model

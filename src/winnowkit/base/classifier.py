@@ -12,9 +12,11 @@ from winnowkit._core import (
     MultiLabel,
     ReadLease,
     SingleLabel,
+    StateLease,
     TargetEncoder,
     UpdateRule,
     form_of,
+    state_with_classes,
 )
 from winnowkit._learner import Estimator
 from winnowkit._utils.imports import require
@@ -95,6 +97,29 @@ class Classifier(Estimator):
             if predictor.calibrator is None:
                 raise AttributeError("only a classifier with probability=True is calibrated")
             return predictor.calibrator.platt(predictor.encoder.output_order)
+
+    def forget_class(self, label: Any) -> None:
+        """Retire a class, and free its memory. The other classes' raw scores stay as they are.
+
+        If its label comes again it is a new class, unless `classes` has closed the set. With two
+        classes left, each keeps its own row of weights.
+        """
+        model = self._trained
+        with model.writer_lock:
+            codes = cast(LabelEncoder, model.encoder).other_codes(label)
+            source, keeps_apart = model, self._keeps_apart(model, len(codes))
+            if model.encoder.n_outputs == 1:
+                source = self._restored_model(self._copied_state())
+                source.separate_outputs()
+            with StateLease(source) as state:
+                state = state_with_classes(source, state, codes, keeps_apart)
+                smaller = self._restored_model(state)
+            smaller.rule.refresh()
+            model.become(smaller)
+
+    def _keeps_apart(self, model: Model, n_classes: int) -> bool:
+        """Whether so many remaining classes keep an output each. It may refuse to leave so few."""
+        return True
 
     def score(self, X: Examples, y: Targets, sample_weight: Weights = None) -> float:
         """The fraction of examples that are predicted exactly right."""

@@ -1,5 +1,6 @@
 """Tables with named columns: pandas and Polars frames, and PyArrow tables."""
 
+import copy
 import functools
 import re
 from collections import Counter
@@ -41,6 +42,30 @@ class Frame:
 
     def dicts(self, names: list[Any]) -> Iterator[dict[Any, Any]]:
         return (x if isinstance(x, dict) else x.as_dict() for x in self.records(names))
+
+
+class RowsOf(Frame):
+    """Some of a frame's rows. Each of its columns is converted once, for all such parts."""
+
+    def __init__(self, whole: Frame) -> None:
+        self.names, self.index_names, self._rows = whole.names, whole.index_names, slice(0, 0)
+        self._matrix = functools.cache(lambda *names: whole.matrix([*names]))
+        self._records = functools.cache(lambda *names: list(whole.records([*names])))
+
+    def __getitem__(self, rows: slice) -> "RowsOf":
+        part = copy.copy(self)
+        part._rows = rows
+        return part
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._rows.stop - self._rows.start, len(self.names)
+
+    def matrix(self, names: list[Any]) -> Any:
+        return None if (whole := self._matrix(*names)) is None else whole[self._rows]
+
+    def records(self, names: list[Any]) -> Iterable[Any]:
+        return self._records(*names)[self._rows]
 
 
 class _LibraryFrame(Frame):

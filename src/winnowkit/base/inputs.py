@@ -9,7 +9,7 @@ import numpy as np
 from winnowkit._core import InputTypeError, at_row
 from winnowkit._utils.errors import DataConversionWarning, compatible
 from winnowkit._utils.types import Examples, Floats, Targets, Weights
-from winnowkit.base.frames import Frame, as_frame
+from winnowkit.base.frames import Frame, RowsOf, as_frame
 
 
 def is_sparse(candidate: object) -> bool:
@@ -53,6 +53,13 @@ def _not_a_table(shape: tuple[int, ...]) -> ValueError:
 
 def count_rows(table: Any) -> int:
     return len(table) if isinstance(table, list | tuple) else int(table.shape[0])
+
+
+def sliceable(rows: Any) -> Any:
+    """A table, or targets, in a form that gives a range of its rows."""
+    if isinstance(rows, Frame):
+        return RowsOf(rows)
+    return rows.tocsr() if is_sparse(rows) else rows
 
 
 def as_targets(y: Targets, *, one_column_is_matrix: bool = False) -> Any:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from winnowkit._core import CALIBRATION_MEMORY, Calibrator
+from winnowkit._core import CALIBRATION_MEMORY, Calibrator, Scaling
 from winnowkit._utils.types import State
 from winnowkit._version import STATE_VERSION
 
@@ -16,12 +16,14 @@ def migrated(saved: State) -> State:
     attributes, model = dict(saved["attributes"]), saved["model"] and dict(saved["model"])
     if saved["version"] == 1 and model is not None:
         _from_version_1(attributes, model)
-    if model is not None and "calibration_curvatures" in model:
-        _calibration_from_sums(model)
     return {"version": STATE_VERSION, "attributes": attributes, "model": model}
 
 
 def _from_version_1(attributes: State, model: State) -> None:
+    if "calibration_curvatures" in model:
+        _calibration_from_sums(model)
+    if "field_factors" in model:
+        model |= Scaling.undamped(model.pop("field_shifts"), model.pop("field_factors")).state()
     features = model["settings"].get("features")
     if "names" in model:
         model["other_names"] = None

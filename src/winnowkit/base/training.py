@@ -2,11 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
+from itertools import pairwise
 from typing import Any, ClassVar, Self, TypeVar, cast
 
 import numpy as np
 
-from winnowkit._core import LabelEncoder, Model, Trainer, TrainingSet
+from winnowkit._core import (
+    LabelEncoder,
+    Model,
+    StateLease,
+    Trainer,
+    TrainingSet,
+    features_in_use,
+    pruned_state,
+)
 from winnowkit._learner import Estimator
 from winnowkit._utils.progress import ProgressBar
 from winnowkit._utils.types import (
@@ -22,7 +31,7 @@ from winnowkit._utils.types import (
 )
 from winnowkit.base import calibration, epochs, parameters
 from winnowkit.base.classifier import Classifier, check_fit_class_weight, check_stream_class_weight
-from winnowkit.base.inputs import as_table, as_weights, count_rows
+from winnowkit.base.inputs import as_table, as_weights, count_rows, sliceable
 from winnowkit.limits import compiled
 
 Fitted = TypeVar("Fitted", bound=Estimator)
@@ -44,8 +53,17 @@ def fit(
     training_set.open_for_fit(model.settings.get("class_weight") == "balanced")
     check_fit_class_weight(model.settings.get("class_weight"), model.encoder, y)
     epochs.train(_InMemory(estimator, model, training_set, table, y, weights, options))
+    release_names(estimator, model)
     estimator._start_over_with(model)
     return estimator
+
+
+def release_names(estimator: Estimator, model: Model) -> None:
+    """Keep the names of a model on a budget within bounds. The caller holds `writer_lock`."""
+    if model.has_spare_names():
+        with StateLease(model) as state:
+            state = pruned_state(model, state, features_in_use(model, state))
+            model.become(estimator._restored_model(state))
 
 
 @dataclass
@@ -202,13 +220,31 @@ class OnlineEstimator(IterativeEstimator):
                 if classes is not None:
                     closed = cast(LabelEncoder, model.encoder).closed_on(classes)
                     check_stream_class_weight(model.settings["class_weight"], closed)
-                Trainer(TrainingSet(model, table, y, n_rows, weights, classes)).learn_once()
+                whole = TrainingSet(model, table, y, n_rows, weights, classes)
+                if not (stops := whole.release_points()):
+                    Trainer(whole).learn_once()
+                    return
+                wholes = sliceable(table), sliceable(y), weights
+                for start, stop in pairwise(sorted({0, *stops, n_rows})):
+                    rows, answers, amounts = (w if w is None else w[start:stop] for w in wholes)
+                    part = TrainingSet(model, rows, answers, stop - start, amounts, classes)
+                    Trainer(part).learn_once(start)
+                    if stop <= stops[-1]:
+                        release_names(self, model)
 
         self._learn(learn, y, batch=True, classes=classes)
         return self
 
     def _set_up_and_learn_one(self, x: Example, y: Any, weight: float) -> None:
-        self._learn(lambda model: model.learn_one(x, y, weight), y, batch=False)
+        def learn(model: Model) -> None:
+            if model.learn_one(x, y, weight):
+                self._release_names(model)
+
+        self._learn(learn, y, batch=False)
+
+    def _release_names(self, model: Model) -> None:
+        with model.writer_lock:
+            release_names(self, model)
 
     def _learn(
         self, learn: Callable[[Model], None], y: Any, *, batch: bool, classes: Classes = None
@@ -230,7 +266,6 @@ class OnlineEstimator(IterativeEstimator):
     ) -> None:
         model = self._new_model(y, batch=batch, classes=classes)
         self._check_can_stream(model.settings)
-        self._class_weight_for_stream(model.settings, None)
         try:
             learn(model)
         finally:
@@ -249,21 +284,17 @@ class OnlineEstimator(IterativeEstimator):
                     f"{name} was {model.settings[name]!r:.200} when this model was trained, "
                     "and cannot change in mid-stream: set it back, or call fit"
                 )
-        class_weight = self._class_weight_for_stream(settings, model.settings)
+        class_weight = _new_class_weight(settings, model.settings)
         check_stream_class_weight(class_weight, model.encoder)
         model.reconfigure(self._make_rule(), class_weight, settings, compiled(settings["limits"]))
 
     def _check_can_stream(self, settings: State) -> None:
         pass
 
-    @staticmethod
-    def _class_weight_for_stream(settings: State, trained: State | None) -> dict[Any, float] | None:
-        """The class weights to change to, or None to keep the model's."""
-        class_weight = settings.get("class_weight")
-        if trained is not None and class_weight == trained.get("class_weight"):
-            return None
-        if class_weight == "balanced":
-            raise ValueError(
-                "class_weight='balanced' needs all the labels at once: use fit, or give a dict"
-            )
-        return class_weight or {}
+
+def _new_class_weight(settings: State, trained: State) -> dict[Any, float] | None:
+    """The fixed class weights to change to, or None to keep the model's."""
+    class_weight = settings.get("class_weight")
+    if class_weight == trained.get("class_weight"):
+        return None
+    return class_weight if isinstance(class_weight, dict) else {}

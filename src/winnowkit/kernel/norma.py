@@ -141,9 +141,10 @@ class NormaRegressor(KernelModel, Regressor, OnlineEstimator):
         If given, the tube's width starts at `epsilon` and moves so that this fraction of examples
         falls outside it.
     loss : {"squared", "epsilon", "huber"}, default="squared"
-        Squared loss suits targets of any scale. Where a step would make it diverge, the step that
-        fits the example exactly is taken instead. The other two move a score by at most the
-        learning rate, so they resist outliers, and want targets of about unit scale.
+        Squared loss suits targets of any scale. It clips those that are over 12 deviations from
+        the mean, and where a step would make it diverge, takes the step that fits the example
+        exactly. The other two move a score by at most the learning rate, and want targets of about
+        unit scale.
     epsilon : float, default=0.1
         The width of the tube in which ``"epsilon"`` loss is zero and ``"huber"`` is squared.
     shuffle, random_state, n_jobs, verbose

@@ -187,6 +187,13 @@ class SVC(KernelModel, Classifier):
             by_pairs = predictor.with_outputs(pairs, columns)
             return cast(Floats, by_pairs.score(as_table(X), False, self._n_threads()))
 
+    def _keeps_apart(self, model: Model, n_classes: int) -> bool:
+        if n_classes < (2 if model.calibrator is None else 3):
+            raise ValueError(
+                "an SVC needs two classes, and three to keep its calibration: fit it again instead"
+            )
+        return False
+
     def _coefficients_by_output(self) -> tuple[Floats, Floats]:
         return self._coefficients()  # the outputs of a compressed model are the pairs
 

@@ -43,5 +43,5 @@ class LinearModel(OnlineEstimator):
             is_column = np.array([name in columns for name in names], bool)
             strength[is_column] = np.inf
             kept = np.sort(np.argsort(-strength, kind="stable")[: max(n_names, is_column.sum())])
-            model.take_features_from(self._restored_model(pruned_state(model, state, kept)))
+            model.become(self._restored_model(pruned_state(model, state, kept)))
         return len(strength) - len(kept)

@@ -15,7 +15,8 @@ def merge(models: Iterable[Estimator | Snapshot], weights: Iterable[float] | Non
     """Average linear models into a new one, matching features and labels by name.
 
     Its weights are the mean of theirs. A feature or class that a model never saw counts as being in
-    its initial state there. The result can go on learning, unless a snapshot went into it.
+    its initial state there. Models that were scaled apart are first put on one scale. The result
+    can go on learning, unless a snapshot went into it.
 
     Parameters
     ----------

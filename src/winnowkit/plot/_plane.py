@@ -68,5 +68,4 @@ def _support_vectors(learner: Any) -> Floats:
     vectors: Any = getattr(learner, "support_vectors_", np.empty((0, learner.n_features_in_)))
     vectors = vectors.toarray() if is_sparse(vectors) else vectors
     with ReadLease(learner._trained) as predictor:
-        shifts, factors = (predictor.scaling or Scaling()).as_arrays(vectors.shape[1])
-    return np.asarray(vectors / np.where(factors, factors, 1) + shifts, float)
+        return (predictor.scaling or Scaling()).inverse(vectors)

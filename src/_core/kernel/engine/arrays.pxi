@@ -41,11 +41,36 @@ cdef class VectorArrays:
             [np.bincount(self.indices, w[rows] * self.values, self.width) for w in weights.T]
         )
 
+    def used_columns(self):
+        return np.flatnonzero(self.values.any(axis=0)) if self.starts is None else self.indices
+
+    def with_rows(self, rows):
+        if self.starts is None:
+            return VectorArrays(self.values[rows], self.origins[rows], self.width)
+        kept = np.isin(self.rows_of_values(), rows)
+        starts = np.append(0, np.cumsum(np.diff(self.starts)[rows])).astype(np.int64)
+        return VectorArrays(
+            self.values[kept], self.origins[rows], self.width, self.indices[kept], starts
+        )
+
+    def with_columns(self, columns):
+        """`columns` is sorted, and has all that are used."""
+        if self.starts is None:
+            return VectorArrays(self.values[:, columns], self.origins, len(columns))
+        indices = np.searchsorted(columns, self.indices).astype(np.int32)
+        return VectorArrays(self.values, self.origins, len(columns), indices, self.starts)
+
     cdef dict state(self):
         state = {"vectors": self.values, "vector_origins": self.origins}
         if self.starts is not None:
             state.update(vector_indices=self.indices, vector_starts=self.starts)
         return state
+
+
+cdef VectorArrays vectors_in(dict state, Py_ssize_t width):
+    """Those of a state that is known to be sound."""
+    sparse = state.get("vector_indices"), state.get("vector_starts")
+    return VectorArrays(state["vectors"], state["vector_origins"], width, *sparse)
 
 
 cdef VectorArrays export_vectors(VectorSet vectors, slots):

@@ -1,0 +1,42 @@
+"""What a regressor knows of its targets, so that no single one can ruin it."""
+
+cdef double WILD = 3  # times the reach: a heavy tail is real, and must not be cut short
+cdef double USELESS = 8  # a mean error of this many deviations
+
+
+@cython.final
+cdef class Responses:
+    def __cinit__(self):
+        self.values = winsorized(0, 0, 0)
+
+    cdef double clipped(self, double response) noexcept nogil:
+        cdef double reach = WILD * self.values.reach, mean = self.values.mean
+        return min(max(response, mean - reach), mean + reach) if reach else response
+
+    cdef bint observe(self, double response, double prediction) noexcept nogil:
+        """Returns whether the model should start again from the mean.
+
+        It should if it has learned from wild targets before anything showed them to be wild.
+        """
+        add_value(&self.values, response)
+        self.total_error += min(fabs(self.clipped(response) - prediction), LARGEST_VALUE)
+        if not window_is_full(&self.values):
+            return False
+        cdef double error = self.total_error / self.values.count
+        self.total_error = 0
+        return close_window(&self.values) and error > USELESS * sqrt(self.values.variance)
+
+    cdef dict state(self):
+        values = copy_to_array(&self.values, (sizeof(Winsorized) // sizeof(double),), np.float64)
+        return {"target_statistics": values, "target_errors": self.total_error}
+
+    cdef int restore(self, dict state) except -1:
+        if "target_statistics" not in state:
+            return 0
+        shape = (sizeof(Winsorized) // sizeof(double),)
+        cdef Buffer saved = copy_to_buffer(
+            read_array(state, "target_statistics", np.float64, shape, 1e300)
+        )
+        self.values = (<Winsorized*>saved.data)[0]
+        self.total_error = read_number(state, "target_errors", 0)
+        return 0

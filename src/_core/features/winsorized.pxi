@@ -1,0 +1,127 @@
+"""A mean and a variance that resist outliers, and follow a stream.
+
+Values are clipped to four deviations from the mean, and summed in windows. Each full window is
+pooled with the estimate, unless it shows that the stream has changed:
+
+- If over a quarter of its values were clipped, the stream has moved or widened by an unknown
+  amount. The past then counts for little, and the next window has no bounds. If its spread is
+  nothing like the old one, the estimate starts again from it.
+- So it does if windows agree with each other and are far narrower than the estimate. Those of a
+  clock or a slow cycle are narrow too, but do not agree.
+"""
+
+cdef double REACH = 4  # deviations
+cdef double NARROWER = 64  # times, in variance
+cdef double SHORTEST_WINDOW = 8, LONGEST_WINDOW = 256, MANY_CLIPPED = 16
+cdef double MEMORY = 1 << 15  # values
+
+
+cdef Winsorized winsorized(double age, double mean, double variance) noexcept nogil:
+    """An estimate that counts for `age` values."""
+    cdef Winsorized moments
+    memset(&moments, 0, sizeof(Winsorized))
+    moments.age, moments.mean, moments.variance = min(age, MEMORY), mean, variance
+    moments.n_since_start = MEMORY if age else 0
+    moments.patience, moments.smallest = SHORTEST_WINDOW, LARGEST_VALUE
+    _set_bounds(&moments, REACH * sqrt(variance))
+    return moments
+
+
+cdef bint window_is_full(const Winsorized* moments) noexcept nogil:
+    if moments.age < SHORTEST_WINDOW:
+        return moments.count >= 2
+    cdef double length = min(max(moments.age / 2, SHORTEST_WINDOW), LONGEST_WINDOW)
+    return moments.count >= length or moments.n_clipped >= MANY_CLIPPED
+
+
+cdef bint close_window(Winsorized* moments) noexcept nogil:
+    """Returns whether the estimate started again."""
+    if 4 * moments.n_clipped > moments.count:
+        moments.age, moments.has_moved = min(moments.age, 2 * SHORTEST_WINDOW), True
+        _set_bounds(moments, 0)
+        clear_window(moments)
+        return False
+    cdef double count = moments.count, mean = _window_mean(moments)
+    cdef double variance = _window_variance(moments), reach = moments.reach
+    cdef bint restarts = _is_unlike(moments, mean, variance)
+    if restarts:
+        moments.age = moments.n_narrow = moments.n_since_start = reach = 0
+        moments.smallest = LARGEST_VALUE
+    elif 2 * moments.n_clipped > moments.n_unequal:
+        reach *= 2  # in a number that is nearly constant, the rare values are the signal
+    _follow_trend(moments, mean, variance)
+    pool(moments, count, mean, variance)
+    moments.last_mean, moments.last_variance = mean, variance
+    moments.was_unbounded, moments.has_moved = moments.reach == 0, False
+    moments.n_since_start += count
+    # The reach never falls, or the variance of a nearly constant number would dwindle to nothing.
+    _set_bounds(moments, max(reach, REACH * sqrt(moments.variance)))
+    clear_window(moments)
+    return restarts
+
+
+cdef bint _is_unlike(Winsorized* moments, double mean, double variance) noexcept nogil:
+    if moments.has_moved and variance and not (
+        moments.variance / NARROWER < variance < moments.variance * NARROWER
+    ):
+        return True
+    if moments.was_unbounded and 0 < NARROWER * variance < moments.last_variance:
+        return True  # nothing kept an outlier out of that window
+    cdef bint is_narrow = NARROWER * variance < moments.variance
+    is_narrow &= _agrees(moments, mean, variance)
+    moments.n_narrow = moments.n_narrow + moments.count if is_narrow else 0
+    if moments.n_narrow < max(moments.patience, min(moments.age / 4, LONGEST_WINDOW)):
+        return False
+    moments.patience = min(4 * moments.n_narrow, MEMORY)  # quiet spells may be routine
+    return True
+
+
+cdef inline bint _agrees(const Winsorized* moments, double mean, double variance) noexcept nogil:
+    cdef double gap = mean - moments.last_mean
+    return gap * gap < min(variance, moments.last_variance)
+
+
+cdef void _follow_trend(Winsorized* moments, double mean, double variance) noexcept nogil:
+    cdef double gap = mean - moments.last_mean
+    if moments.age == 0 or _agrees(moments, mean, variance) or gap * moments.trend < 0:
+        moments.trend = 0
+    elif gap or moments.trend:  # a date stands still for a whole day
+        moments.trend += copysign(moments.count, gap or moments.trend)
+
+
+cdef void take_window(Winsorized* moments) noexcept nogil:
+    """Make the window the whole estimate."""
+    cdef double smallest = moments.smallest
+    if moments.count:
+        moments[0] = winsorized(moments.count, _window_mean(moments), _window_variance(moments))
+        moments.smallest = smallest
+
+
+cdef void pool(Winsorized* moments, double count, double mean, double variance) noexcept nogil:
+    cdef double share = count / (moments.age + count), gap = mean - moments.mean
+    moments.variance = (1 - share) * (moments.variance + share * gap * gap) + share * variance
+    moments.mean = mean if share == 1 else moments.mean + share * gap
+    moments.age = min(moments.age + count, MEMORY)
+
+
+cdef void clear_window(Winsorized* moments) noexcept nogil:
+    moments.origin = moments.count = moments.total = moments.squares = 0
+    moments.n_clipped = moments.n_unequal = 0
+
+
+cdef inline double _window_mean(const Winsorized* moments) noexcept nogil:
+    return moments.origin + moments.total / moments.count
+
+
+cdef inline double _window_variance(const Winsorized* moments) noexcept nogil:
+    cdef double offset = moments.total / moments.count
+    return max(moments.squares / moments.count - offset * offset, 0.0)
+
+
+cdef void _set_bounds(Winsorized* moments, double reach) noexcept nogil:
+    """A reach of 0 is none."""
+    moments.reach = min(reach, LARGEST_VALUE) if moments.age >= SHORTEST_WINDOW else 0
+    moments.low, moments.high = -LARGEST_VALUE, LARGEST_VALUE
+    if moments.reach:
+        moments.low = max(moments.mean - moments.reach, -LARGEST_VALUE)
+        moments.high = min(moments.mean + moments.reach, LARGEST_VALUE)
