@@ -1,6 +1,7 @@
 """What is known about one numeric field, and the scale that suits it."""
 
-cdef double SHARE_MEMORY = 2048  # rows, over which the share of zeros is measured
+cdef double WINDOW = 32  # values, at most
+cdef double SHARE_MEMORY = 512  # rows that are looked at, over which the share of zeros is measured
 cdef double FEW_ZEROS = 1.0 / 8  # below this share they are outliers
 cdef double ROWS_PER_ABSENCE = 1000  # a key that is absent less often than this is required
 cdef double FEWEST_ROWS = 32  # that can show a key to be required
@@ -12,7 +13,7 @@ cdef double ENOUGH_VALUES = 128  # for a good scale, and to judge the tail
 
 cdef inline void _add_to_field(Field* field, double value) noexcept nogil:
     if fabs(value) > 0:
-        add_value(&field.values, _measured(value, field.unit))
+        add_value(&field.values, _measured(value, field.per_unit))
     elif value == 0:
         field.n_zeros += 1
     else:
@@ -48,19 +49,19 @@ cdef void _close_field_window(Field* field) noexcept nogil:
     cdef Winsorized values = field.values
     if values.age < ENOUGH_VALUES:
         return
-    cdef double deviation = sqrt(values.variance), unit = field.unit
-    if unit == 0 and values.smallest > 0 and deviation > HEAVY_TAIL * values.mean > 1e-100:
-        unit = max(values.smallest, values.mean / 1000)
-    elif unit and not LIGHT_TAIL < deviation < values.mean:
-        unit = 0
-    if unit != field.unit:
-        field.unit, field.values = unit, winsorized(0, 0, 0)
+    cdef double deviation = sqrt(values.variance), per_unit = field.per_unit
+    if per_unit == 0 and values.smallest > 0 and deviation > HEAVY_TAIL * values.mean > 1e-100:
+        per_unit = 1 / max(values.smallest, values.mean / 1000)
+    elif per_unit and not LIGHT_TAIL < deviation < values.mean:
+        per_unit = 0
+    if per_unit != field.per_unit:
+        field.per_unit, field.values = per_unit, winsorized(0, 0, 0)
 
 
 cdef inline double _magnitude(const Field* field) noexcept nogil:
     """About the root mean square of its values that are not zero."""
     cdef double size = sqrt(field.values.variance + field.values.mean * field.values.mean)
-    return field.unit * exp(size) if field.unit else size
+    return exp(size) / field.per_unit if field.per_unit else size
 
 
 cdef Scale _suited(const Field* field, bint centres) noexcept nogil:
@@ -82,4 +83,4 @@ cdef Scale _suited(const Field* field, bint centres) noexcept nogil:
     if is_clock:
         shift, factor = field.values.last_mean, factor / CLOCK_MARGIN
     cdef bint is_rough = field.values.n_since_start < ENOUGH_VALUES
-    return Scale(shift, factor, field.unit, centres * field.is_required, is_clock, is_rough)
+    return Scale(shift, factor, field.per_unit, centres * field.is_required, is_clock, is_rough)

@@ -77,7 +77,7 @@ cdef struct Winsorized:  # all doubles, so that it is saved as a row of a matrix
 
 
 cdef Winsorized winsorized(double age, double mean, double variance) noexcept nogil
-cdef bint window_is_full(const Winsorized* moments) noexcept nogil
+cdef bint window_is_full(const Winsorized* moments, double longest) noexcept nogil
 cdef bint close_window(Winsorized* moments) noexcept nogil
 cdef void clear_window(Winsorized* moments) noexcept nogil
 cdef void take_window(Winsorized* moments) noexcept nogil
@@ -94,8 +94,7 @@ cdef inline void add_value(Winsorized* moments, double value) noexcept nogil:
     moments.squares += deviation * deviation
     moments.n_unequal += deviation != 0
     moments.smallest = min(moments.smallest, clipped)
-    if clipped != value:
-        moments.n_clipped += 1
+    moments.n_clipped += clipped != value
 
 
 @cython.final
@@ -107,3 +106,8 @@ cdef class Responses:
     cdef bint observe(self, double response, double prediction) noexcept nogil
     cdef dict state(self)
     cdef int restore(self, dict state) except -1
+
+
+cdef inline bint is_sampled(uint32_t number, int bits) noexcept nogil:
+    """True for one number in 2 ** bits. No cycle in a stream keeps step with the golden ratio."""
+    return (number * 2654435769U) >> (32 - bits) == 0

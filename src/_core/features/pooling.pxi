@@ -45,7 +45,8 @@ cdef Standardizer _pooled(list parts):
                 field.is_required = True
             _pool_fields(field, part.field_at(position))
     pooled.common = winsorized(pooled.common.age, pooled.common.mean, pooled.common.variance)
-    pooled.next_checkpoint = pooled.n_rows + SHORT_WAIT
+    pooled.n_seen = sum([part.n_seen for part in parts])
+    pooled.next_checkpoint = pooled.n_seen + SHORT_WAIT
     pooled.rescale()
     return pooled
 
@@ -63,8 +64,8 @@ cdef void _pool_fields(Field* field, const Field* other) noexcept nogil:
     field.n_absent += other.n_absent
     field.is_required = min(field.is_required, other.is_required)
     if values.age and field.values.age == 0:
-        field.unit, field.values = other.unit, values
-    elif values.age and (field.unit != 0) == (other.unit != 0):
-        values.mean += log(other.unit / field.unit) if field.unit else 0
+        field.per_unit, field.values = other.per_unit, values
+    elif values.age and (field.per_unit != 0) == (other.per_unit != 0):
+        values.mean += log(field.per_unit / other.per_unit) if field.per_unit else 0
         pool(&field.values, values.age, values.mean, values.variance)
     field.values = winsorized(field.values.age, field.values.mean, field.values.variance)

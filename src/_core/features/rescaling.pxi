@@ -87,13 +87,14 @@ cdef class Rescaling:
 
 cdef inline bint _is_same(const Scale* first, const Scale* second) noexcept nogil:
     return (
-        first.shift == second.shift and first.factor == second.factor and first.unit == second.unit
+        first.shift == second.shift and first.factor == second.factor
+        and first.per_unit == second.per_unit
     )
 
 
 cdef inline bint _is_same_kind(const Scale* before, const Scale* after) noexcept nogil:
     return (
-        before.unit == after.unit and before.is_clock == after.is_clock
+        before.per_unit == after.per_unit and before.is_clock == after.is_clock
         and (before.shift == 0) == (after.shift == 0)
     )
 

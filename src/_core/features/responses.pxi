@@ -1,6 +1,7 @@
 """What a regressor knows of its targets, so that no single one can ruin it."""
 
 cdef double WILD = 3  # times the reach: a heavy tail is real, and must not be cut short
+cdef double WINDOW = 64  # targets, at most
 cdef double USELESS = 8  # a mean error of this many deviations
 
 
@@ -20,7 +21,7 @@ cdef class Responses:
         """
         add_value(&self.values, response)
         self.total_error += min(fabs(self.clipped(response) - prediction), LARGEST_VALUE)
-        if not window_is_full(&self.values):
+        if not window_is_full(&self.values, WINDOW):
             return False
         cdef double error = self.total_error / self.values.count
         self.total_error = 0

@@ -21,10 +21,10 @@ cdef class ScaledBatch(Batch):
         for k in range(rows.count):
             self.raw.read_distinct(selected(rows, k), &row, storage)
             if k == 0:
-                capacity = max(self.scaling.n_centred + row.size, VALUES_IN_CACHE)
+                capacity = max(self.scaling.room_for(&row), VALUES_IN_CACHE)
                 storage.scaled_values.doubles(capacity)
                 storage.scaled_indices.ints(capacity)
-            elif used + self.scaling.n_centred + row.size > capacity:
+            elif used + self.scaling.room_for(&row) > capacity:
                 return k
             self.scaling.write(
                 &row, is_record(self, selected(rows, k)),

@@ -2,14 +2,15 @@ cimport cython
 
 from winnowkit._core.data.batch cimport Batch, RowStorage
 from winnowkit._core.data.row cimport Row
-from winnowkit._core.features.moments cimport FeatureIndex, Winsorized
+from winnowkit._core.features.moments cimport FeatureIndex, Winsorized, is_sampled
 from winnowkit._core.features.tables cimport ExampleBatch
 from winnowkit._core.runtime.memory cimport Buffer
+from winnowkit._core.simd.loops cimport Columns
 
 
 cdef struct Scale:  # all doubles, so that it is saved as a row of a matrix
     double shift, factor
-    double unit  # unless it is 0, x first becomes ln(1 + x / unit)
+    double per_unit  # unless it is 0, x first becomes ln(1 + x * per_unit)
     double is_required  # in a record, so that an absent key is a missing value
     double is_clock  # it only ever rises, or falls
     double is_rough  # it rests on few values
@@ -26,16 +27,19 @@ cdef class Scaling:
     cdef Scale common  # of all other features
     cdef Damping damping
     cdef Py_ssize_t n_centred, centred_stop  # the centred fields come first
-    cdef Buffer absent  # what those are when a sparse row lacks them, and then when a record does
-    cdef Py_ssize_t n_columns  # in the two arrays that scale a dense row; -1 if there are none
-    cdef Buffer column_shifts, column_factors
+    cdef Buffer absent  # their raw values when a sparse row lacks them, and then when a record does
+    cdef Columns columns  # for dense rows; its count is -1 if few of them have a scale
+    cdef Columns centred_columns
+    cdef Buffer column_values, centred_values
 
     cdef int apply(self, Row* row, bint is_record, RowStorage storage) except -1 nogil
     cdef void write(self, Row* row, bint is_record, double* values, int* indices) noexcept nogil
     cdef double scaled(self, Py_ssize_t feature, double value) noexcept nogil
     cdef double unscaled(self, Py_ssize_t feature, double z) noexcept nogil
     cpdef dict state(self)
-    cdef void _write_dense(self, const Row* row, double* values) noexcept nogil
+
+    cdef inline Py_ssize_t room_for(self, const Row* row) noexcept nogil:
+        return row.size + 2 * self.n_centred
 
     cdef inline const Scale* scale_at(self, Py_ssize_t position) noexcept nogil:
         return &self.common if position < 0 else <Scale*>self.scales.data + position
@@ -68,9 +72,9 @@ cdef class Rescaling:
 
 
 cdef struct Field:  # all doubles too
-    Winsorized values  # that are not zero
-    double unit  # of their logarithms, if those are what is measured
+    double per_unit  # as in a Scale
     double n_zeros, n_missing  # since the last checkpoint
+    Winsorized values  # that are not zero, or their logarithms
     double first_row, checked_row, checked_count
     double n_known, n_nonzero  # fading counts of rows
     double n_absent, is_required
@@ -84,8 +88,9 @@ cdef class Standardizer:
     cdef FeatureIndex index
     cdef Buffer fields
     cdef Winsorized common
-    cdef Py_ssize_t n_rows, next_checkpoint
-    cdef bint is_wide, looks_for_fields, reads_records
+    cdef Py_ssize_t n_seen, next_checkpoint
+    cdef Py_ssize_t n_rows  # that were measured
+    cdef bint is_wide, is_alert, looks_for_fields, reads_records
 
     cdef bint observe(self, const Row* row, bint is_record) except -1 nogil
     cdef Rescaling rescale(self)
@@ -107,7 +112,10 @@ cdef class Standardizer:
         return <Field*>self.fields.data + position
 
     cdef inline Py_ssize_t rows_until_change(self) noexcept nogil:
-        return self.next_checkpoint - self.n_rows
+        return self.next_checkpoint - self.n_seen
+
+    cdef inline bint wants_row(self) noexcept nogil:
+        return self.is_alert or is_sampled(self.n_seen, 3)
 
 
 cdef inline bint is_record(ScaledBatch batch, Py_ssize_t i) noexcept nogil:

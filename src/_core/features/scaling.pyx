@@ -4,7 +4,7 @@ import numpy as np
 
 cimport cython
 from cpython.pyport cimport PY_SSIZE_T_MAX
-from libc.math cimport INFINITY, NAN, copysign, exp, fabs, floor, isinf, isnan, log, sqrt
+from libc.math cimport INFINITY, NAN, copysign, exp, expm1, fabs, floor, isfinite, isnan, log, sqrt
 from libc.string cimport memcpy, memset
 
 from winnowkit._core.data.batch cimport Selection, selected
@@ -16,10 +16,11 @@ from winnowkit._core.features.moments cimport (
 from winnowkit._core.runtime.interrupts cimport Interruptible
 from winnowkit._core.runtime.memory cimport copy_to_array, copy_to_buffer
 from winnowkit._core.runtime.state cimport (
-    read_array, read_count, read_indices, read_number, read_value, require,
+    read_array, read_indices, read_number, read_value, require,
 )
 from winnowkit._core.simd.dispatch cimport row_loops
-from winnowkit._core.simd.loops cimport VALUES_IN_CACHE, Columns
+from winnowkit._core.simd.logarithm cimport signed_log1p
+from winnowkit._core.simd.loops cimport VALUES_IN_CACHE
 
 cdef enum:
     SCALE_DOUBLES = sizeof(Scale) // sizeof(double)
@@ -39,7 +40,8 @@ cdef class Scaling:
 
     def __cinit__(self):
         self.index, self.scales, self.absent = FeatureIndex(), Buffer(), Buffer()
-        self.column_shifts, self.column_factors = Buffer(), Buffer()
+        self.column_values, self.centred_values = Buffer(), Buffer()
+        self.columns = Columns(NULL, NULL, NULL, 0, INFINITY, 1, INFINITY)
         self.common, self.damping = Scale(0, 1, 0, False, False, False), UNSCALED
 
     @staticmethod
@@ -54,12 +56,12 @@ cdef class Scaling:
         return self.damping.cap
 
     def as_arrays(self, Py_ssize_t width):
-        """(shifts, factors, units, knees) of every column."""
+        """(shifts, factors, per_units, knees) of every column."""
         cdef const Scale* scale
         rows = []
         for feature in range(width):
             scale = self.scale_of(feature)
-            rows.append((scale.shift, scale.factor, scale.unit, _knee(self, scale)))
+            rows.append((scale.shift, scale.factor, scale.per_unit, _knee(self, scale)))
         return tuple(np.reshape(rows, (width, 4)).T)
 
     def inverse(self, matrix):
@@ -69,47 +71,40 @@ cdef class Scaling:
 
     cdef int apply(self, Row* row, bint is_record, RowStorage storage) except -1 nogil:
         """For a row with no repeated index."""
-        cdef Py_ssize_t room = self.n_centred + row.size
+        cdef Py_ssize_t room = self.room_for(row)
         self.write(
             row, is_record, storage.scaled_values.doubles(room), storage.scaled_indices.ints(room)
         )
         return 0
 
     cdef void write(self, Row* row, bint is_record, double* values, int* indices) noexcept nogil:
-        """Like `apply`, given room for the row and for the centred fields."""
+        """Like `apply`, given `room_for` the row."""
         cdef Row given = row[0]
         row.values = values
         if given.indices == NULL and self.centred_stop <= given.size:
-            self._write_dense(&given, values)
+            _write_columns(self, &given, &self.columns, values)
             return
 
-        # An absent field is zero, which centring moves, unless it is a missing value.
-        cdef Py_ssize_t j, feature, position, place, count = self.n_centred
+        # An absent field is zero, which centring moves, unless it is a missing value. So the
+        # centred fields are gathered into a dense row.
+        cdef Py_ssize_t j, feature, position, n_centred = self.n_centred, count = n_centred
+        cdef double* centred = values + n_centred + given.size
         if count:
-            memcpy(values, <double*>self.absent.data + count * is_record, count * sizeof(double))
+            memcpy(centred, <double*>self.absent.data + count * is_record, count * sizeof(double))
             memcpy(indices, self.index.features.data, count * sizeof(int))
         for j in range(given.size):
             feature = feature_at(&given, j)
             position = self.index.find(feature)
-            place = position if 0 <= position < self.n_centred else count
-            count += place == count
-            values[place] = _scaled(self, self.scale_at(position), given.values[j])
-            indices[place] = feature
+            if <size_t>position < <size_t>n_centred:
+                centred[position] = given.values[j]
+            else:
+                values[count] = _scaled(self, self.scale_at(position), given.values[j])
+                indices[count] = feature
+                count += 1
         row.indices, row.size = indices, count
-
-    cdef void _write_dense(self, const Row* row, double* values) noexcept nogil:
-        cdef Py_ssize_t j
-        cdef Columns columns = Columns(
-            <double*>self.column_shifts.data, <double*>self.column_factors.data,
-            min(self.n_columns, row.size), self.common.factor, self.damping.common_knee,
-        )
-        if self.n_columns < 0:
-            for j in range(row.size):
-                values[j] = self.scaled(j, row.values[j])
-        elif not row_loops.standardize(row, &columns, values):
-            for j in range(row.size):
-                if not fabs(values[j]) <= columns.knee:
-                    values[j] = self.scaled(j, row.values[j])
+        if n_centred:
+            given = Row(centred, indices, n_centred, False)
+            _write_columns(self, &given, &self.centred_columns, values)
 
     cdef double scaled(self, Py_ssize_t feature, double value) noexcept nogil:
         return _scaled(self, self.scale_of(feature), value)
@@ -120,7 +115,7 @@ cdef class Scaling:
         if fabs(z) > knee:
             z = copysign(exp(fabs(z) - knee) + (knee - 1), z)
         cdef double value = z / scale.factor + scale.shift
-        return copysign(scale.unit * (exp(fabs(value)) - 1), value) if scale.unit else value
+        return copysign(expm1(fabs(value)), value) / scale.per_unit if scale.per_unit else value
 
     cpdef dict state(self):
         return {
@@ -131,18 +126,31 @@ cdef class Scaling:
         }
 
 
+cdef inline void _write_columns(
+    Scaling scaling, const Row* row, const Columns* columns, double* values
+) noexcept nogil:
+    """The vector loop leaves values that are missing, or need damping, to the scalar code."""
+    cdef Py_ssize_t j
+    if columns.count < 0 or not row_loops.standardize(row, columns, values):
+        for j in range(row.size):
+            if columns.count < 0 or not fabs(values[j]) <= scaling.damping.common_knee:
+                values[j] = scaling.scaled(feature_at(row, j), row.values[j])
+
+
 cdef inline double _scaled(Scaling scaling, const Scale* scale, double value) noexcept nogil:
-    cdef double z = (_measured(value, scale.unit) - scale.shift) * scale.factor
+    cdef double z = (_measured(value, scale.per_unit) - scale.shift) * scale.factor
     if fabs(z) <= scaling.damping.common_knee:
         return z
+    if not isfinite(value):
+        return 0 if isnan(value) else value  # infinity must reach the score, to be refused
     cdef double knee = _knee(scaling, scale)
-    if not fabs(z) > knee or isinf(value):  # infinity must reach the score, to be refused
-        return 0 if isnan(z) else z
+    if fabs(z) <= knee:
+        return z
     return copysign(min(knee + log(fabs(z) - (knee - 1)), scaling.damping.cap), z)
 
 
-cdef inline double _measured(double value, double unit) noexcept nogil:
-    return copysign(log(1 + fabs(value) / unit), value) if unit else value
+cdef inline double _measured(double value, double per_unit) noexcept nogil:
+    return signed_log1p(value * per_unit) if per_unit else value
 
 
 cdef inline double _knee(Scaling scaling, const Scale* scale) noexcept nogil:
@@ -163,19 +171,32 @@ cdef Scaling _scaling(features, Buffer given, double common_factor, Damping damp
             if (scale.shift != 0) == is_centred:
                 position = scaling.index.add(features[j])
                 scales[position] = scale[0]
-    cdef double* absent = scaling.absent.doubles(2 * scaling.n_centred)
+    cdef double* absent = scaling.absent.doubles(2 * scaling.n_centred) + scaling.n_centred
     for j in range(scaling.n_centred):
-        absent[j] = _scaled(scaling, scales + j, 0)
-        absent[scaling.n_centred + j] = 0 if scales[j].is_required else absent[j]
-
-    scaling.n_columns = scaling.index.stop if scaling.index.stop <= 64 + 16 * count else -1
-    cdef double* shifts = scaling.column_shifts.doubles(max(scaling.n_columns, 0))
-    cdef double* factors = scaling.column_factors.doubles(max(scaling.n_columns, 0))
-    for j in range(scaling.n_columns):
-        scale = scaling.scale_of(j)
-        # NaN leaves a logarithm to the scalar code.
-        shifts[j], factors[j] = scale.shift, NAN if scale.unit else scale.factor
+        absent[j] = NAN if scales[j].is_required else 0
+    scaling.centred_columns = _columns(scaling, scaling.centred_values, scaling.n_centred, True)
+    scaling.columns.count = -1
+    if scaling.index.stop <= 64 + 16 * count:
+        scaling.columns = _columns(scaling, scaling.column_values, scaling.index.stop, False)
     return scaling
+
+
+cdef Columns _columns(Scaling scaling, Buffer room, Py_ssize_t count, bint by_position) except *:
+    cdef double* values = room.doubles(3 * count)
+    cdef Columns columns = Columns(
+        values, values + count, NULL, count, scaling.damping.own_knee, scaling.common.factor,
+        scaling.damping.common_knee,
+    )
+    cdef const Scale* scale
+    cdef Py_ssize_t j
+    for j in range(count):
+        scale = scaling.scale_at(j) if by_position else scaling.scale_of(j)
+        values[j], values[count + j] = scale.shift, scale.factor
+        values[2 * count + j] = scale.per_unit
+        columns.knee = min(columns.knee, _knee(scaling, scale))
+        if scale.per_unit:
+            columns.per_units = values + 2 * count
+    return columns
 
 
 cdef Scaling _restored_scaling(dict state, Py_ssize_t width):

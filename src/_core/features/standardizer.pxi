@@ -1,12 +1,14 @@
 """Learns a scaling: from all rows before a `fit`, and from a stream for as long as it lasts.
 
 Statistics are looked at only at checkpoints, which depend on the rows alone, and the scaling is
-replaced only when it is clearly out of date. So a steady stream soon stops changing it.
+replaced only when it is clearly out of date. So a steady stream soon stops changing it. Of such a
+stream one row in eight is measured, and all of them again once any field seems to be changing.
 """
 
 cdef enum:
     SHORT_WAIT = 8  # rows between checkpoints, while a field is new or has just moved
     LONG_WAIT = 64
+    FIRST_ROWS = 1024  # are all measured, so that rare fields get a scale
     MOST_SPARSE_FIELDS = 128  # with more, the data is wide
     MOST_FIELDS = 1 << 16
     FIELD_DOUBLES = sizeof(Field) // sizeof(double)
@@ -32,14 +34,19 @@ cdef class Standardizer:
     def __init__(self, bint follows):
         self.follows, self.index, self.fields = follows, FeatureIndex(), Buffer()
         self.scaling = self.served = _scaling((), None, 1, DAMPED) if follows else Scaling()
-        self.common, self.looks_for_fields = winsorized(0, 0, 0), True
+        self.common, self.looks_for_fields, self.is_alert = winsorized(0, 0, 0), True, True
         self.next_checkpoint = SHORT_WAIT if follows else PY_SSIZE_T_MAX
 
     cdef bint observe(self, const Row* row, bint is_record) except -1 nogil:
-        """See a row once it has been learned. Returns whether it is time to `rescale`."""
-        self._add(row)
-        self.reads_records = is_record
-        return self.n_rows == self.next_checkpoint and self._checkpoint()
+        """Count a row that has been learned. It is read only if `wants_row`.
+
+        Returns whether it is time to `rescale`.
+        """
+        if self.wants_row():
+            self._add(row)
+            self.reads_records = is_record
+        self.n_seen += 1
+        return self.n_seen == self.next_checkpoint and self._checkpoint()
 
     cdef int _add(self, const Row* row) except -1 nogil:
         cdef Py_ssize_t j, position, n_common = 0
@@ -76,26 +83,34 @@ cdef class Standardizer:
     cdef bint _checkpoint(self) except -1 nogil:
         """Close the windows that are full, and return whether the scaling is out of date."""
         cdef Py_ssize_t position, n_sparse = 0
-        cdef bint is_busy, hurries = self.n_rows < 2 * YOUNG
+        cdef bint is_busy, was_alert = self.is_alert, hurries = self.n_seen < 2 * YOUNG
         cdef double n_new
         cdef Field* field
+        self.is_alert = self.n_seen < FIRST_ROWS
         for position in range(self.index.count):
             field = self.field_at(position)
             n_new = field.values.count - field.checked_count
-            is_busy = 2 * n_new > self.n_rows - field.checked_row
+            is_busy = 2 * n_new > self.n_rows - field.checked_row and not self.is_wide
             _count_rows(field, self.n_rows, self.reads_records, FEWEST_ROWS)
-            if window_is_full(&field.values):
+            if window_is_full(&field.values, WINDOW):
                 _close_field_window(field)
             n_sparse += _share(field) <= 0.5
-            hurries |= is_busy and field.values.age < YOUNG and not self.is_wide
-        if window_is_full(&self.common):
+            if is_busy:
+                hurries |= field.values.age < YOUNG
+                self.is_alert |= _is_unsettled(&field.values)
+            self.is_alert |= n_new > 0 and _is_moving(&field.values)
+        if window_is_full(&self.common, WINDOW):
             close_window(&self.common)
         self.is_wide |= n_sparse > MOST_SPARSE_FIELDS
         if self.is_wide:
+            self.is_alert |= self.common.age > 0 and _is_unsettled(&self.common)
+            self.is_alert |= _is_moving(&self.common)
             self._drop_sparse_fields()
-        self.looks_for_fields = True
-        self.next_checkpoint = self.n_rows + (SHORT_WAIT if hurries else LONG_WAIT)
-        return self._is_out_of_date()
+        self.is_alert, self.looks_for_fields = self.is_alert or hurries, True
+        self.next_checkpoint = self.n_seen + (SHORT_WAIT if hurries else LONG_WAIT)
+        if was_alert or self.is_alert or self.n_seen // LONG_WAIT % 4 == 0:
+            return self._is_out_of_date()
+        return False
 
     cdef int _drop_sparse_fields(self) except -1 nogil:
         cdef Py_ssize_t position, count = self.index.count
@@ -128,12 +143,14 @@ cdef class Standardizer:
             return has_own
         cdef double share = _share(field) + (HYSTERESIS if now.shift else 0)
         cdef bint centres = field.values.variance > 0 and share > (0.9 if self.is_wide else 0.5)
+        cdef bint is_frequent = share + has_own * HYSTERESIS > 0.5
+        is_frequent &= has_own or field.n_known >= 2 * YOUNG
         if self.is_wide and not (centres and field.n_known >= YOUNG):
             centres = now.shift != 0 and centres
             if not centres and (
                 field.values.age < SHORT_WAIT or self.common.age == 0
                 or _magnitude(field) * self._common_factor() * (1 + has_own * TOLERANCE)
-                < (LARGE_IF_FREQUENT if share + has_own * HYSTERESIS > 0.5 else LARGE)
+                < (LARGE_IF_FREQUENT if is_frequent else LARGE)
             ):
                 return False
         scale[0] = _suited(field, centres)
@@ -176,7 +193,7 @@ cdef class Standardizer:
         """Find the bounds from a sample, taken as a stream, and then measure all the rows."""
         cdef RowStorage storage = RowStorage()
         cdef Interruptible interrupts = Interruptible()
-        cdef Py_ssize_t k, i, n_sampled = min(max(n_rows, 512), 1 << 14)
+        cdef Py_ssize_t k, i, n_sampled = min(max(n_rows, 512), 2048)
         cdef double place = 0
         cdef Row row
         with nogil:
@@ -187,6 +204,7 @@ cdef class Standardizer:
                 place += 0.6180339887498949 - floor(place + 0.6180339887498949)
                 i = rows[<Py_ssize_t>(place * n_rows) % n_rows if k < n_sampled else k - n_sampled]
                 batch.raw.read_distinct(i, &row, storage)
+                self.is_alert = True
                 if self.observe(&row, is_record(batch, i)):
                     with gil:
                         self.rescale()
@@ -209,8 +227,8 @@ cdef class Standardizer:
                 continue
             scales[self.index.count] = scale[0]
             field = self._track(scaling.index.feature(position))
-            field.unit, field.is_required, field.n_known = scale.unit, scale.is_required, YOUNG
-            field.first_row, field.n_absent = -ROWS_PER_ABSENCE * scale.is_required, 0
+            field.per_unit, field.is_required = scale.per_unit, scale.is_required
+            field.first_row, field.n_known = -ROWS_PER_ABSENCE * scale.is_required, YOUNG
             field.values = winsorized(YOUNG, min(1 / scale.factor, LARGEST_VALUE), 0)
             if scale.shift:
                 field.n_nonzero = YOUNG
@@ -233,9 +251,8 @@ cdef class Standardizer:
                 self.fields.data, (self.index.count, FIELD_DOUBLES), np.float64
             ),
             "common_statistics": copy_to_array(&self.common, (WINSORIZED_DOUBLES,), np.float64),
-            "field_rows": self.n_rows,
-            "field_wait": self.rows_until_change(),
-            "field_flags": np.array([self.is_wide, self.looks_for_fields], np.int64),
+            "field_rows": np.array([self.n_seen, self.n_rows, self.next_checkpoint], np.int64),
+            "field_flags": np.array([self.is_wide, self.looks_for_fields, self.is_alert], np.int64),
         }
 
     cdef int restore(self, dict state, Py_ssize_t width) except -1:
@@ -252,9 +269,12 @@ cdef class Standardizer:
         cdef Buffer common = copy_to_buffer(
             read_array(state, "common_statistics", np.float64, (WINSORIZED_DOUBLES,), 1e300)
         )
-        self.common, self.n_rows = (<Winsorized*>common.data)[0], read_count(state, "field_rows")
-        self.next_checkpoint = self.n_rows + max(read_count(state, "field_wait", LONG_WAIT), 1)
-        self.is_wide, self.looks_for_fields = read_indices(state, "field_flags", (2,), 0, 2)
+        self.common = (<Winsorized*>common.data)[0]
+        rows = read_indices(state, "field_rows", (3,), 0, 2**62)
+        self.n_seen, self.n_rows, self.next_checkpoint = rows
+        require(0 < self.rows_until_change() <= LONG_WAIT, "field_rows")
+        flags = read_indices(state, "field_flags", (3,), 0, 2)
+        self.is_wide, self.looks_for_fields, self.is_alert = flags
         return 0
 
     # These work on saved states.
@@ -305,19 +325,27 @@ cdef int _finish_counting(Standardizer standardizer) except -1 nogil:
         take_window(&field.values)
         field.checked_count = 0
     take_window(&standardizer.common)
-    standardizer.next_checkpoint = standardizer.n_rows + LONG_WAIT
+    standardizer.next_checkpoint = standardizer.n_seen + LONG_WAIT
     return standardizer._drop_sparse_fields() if standardizer.is_wide else 0
 
 
+cdef inline bint _is_unsettled(const Winsorized* values) noexcept nogil:
+    return min(values.n_since_start, values.age) < ENOUGH_VALUES or values.n_narrow > 0
+
+
+cdef inline bint _is_moving(const Winsorized* values) noexcept nogil:
+    return values.has_moved or values.n_clipped > 1 + values.count / 4
+
+
 cdef inline double _size_so_far(const Field* field) noexcept nogil:
-    return _magnitude(field) if field.values.age else INFINITY if field.unit else fabs(
+    return _magnitude(field) if field.values.age else INFINITY if field.per_unit else fabs(
         field.values.origin
     )
 
 
 cdef inline bint _is_close(const Scale* now, const Scale* wanted) noexcept nogil:
     return (
-        now.unit == wanted.unit and now.is_required == wanted.is_required
+        now.per_unit == wanted.per_unit and now.is_required == wanted.is_required
         and now.is_clock == wanted.is_clock and now.is_rough == wanted.is_rough
         and (now.shift == 0) == (wanted.shift == 0)
         and fabs(now.shift - wanted.shift) * wanted.factor <= TOLERANCE

@@ -12,8 +12,9 @@ pooled with the estimate, unless it shows that the stream has changed:
 
 cdef double REACH = 4  # deviations
 cdef double NARROWER = 64  # times, in variance
-cdef double SHORTEST_WINDOW = 8, LONGEST_WINDOW = 256, MANY_CLIPPED = 16
-cdef double MEMORY = 1 << 15  # values
+cdef double SHORTEST_WINDOW = 8
+cdef double LONG_SPELL = 256  # narrow values that convince an old estimate
+cdef double MEMORY = 1 << 12  # values
 
 
 cdef Winsorized winsorized(double age, double mean, double variance) noexcept nogil:
@@ -27,11 +28,11 @@ cdef Winsorized winsorized(double age, double mean, double variance) noexcept no
     return moments
 
 
-cdef bint window_is_full(const Winsorized* moments) noexcept nogil:
+cdef bint window_is_full(const Winsorized* moments, double longest) noexcept nogil:
     if moments.age < SHORTEST_WINDOW:
         return moments.count >= 2
-    cdef double length = min(max(moments.age / 2, SHORTEST_WINDOW), LONGEST_WINDOW)
-    return moments.count >= length or moments.n_clipped >= MANY_CLIPPED
+    cdef double length = min(max(moments.age / 2, SHORTEST_WINDOW), longest)
+    return moments.count >= length or 4 * moments.n_clipped >= longest
 
 
 cdef bint close_window(Winsorized* moments) noexcept nogil:
@@ -61,16 +62,17 @@ cdef bint close_window(Winsorized* moments) noexcept nogil:
 
 
 cdef bint _is_unlike(Winsorized* moments, double mean, double variance) noexcept nogil:
-    if moments.has_moved and variance and not (
-        moments.variance / NARROWER < variance < moments.variance * NARROWER
-    ):
+    cdef double before = moments.variance, now = variance
+    if before == now == 0:
+        before, now = moments.mean * moments.mean, mean * mean
+    if moments.has_moved and now and not before / NARROWER < now < before * NARROWER:
         return True
     if moments.was_unbounded and 0 < NARROWER * variance < moments.last_variance:
         return True  # nothing kept an outlier out of that window
     cdef bint is_narrow = NARROWER * variance < moments.variance
     is_narrow &= _agrees(moments, mean, variance)
     moments.n_narrow = moments.n_narrow + moments.count if is_narrow else 0
-    if moments.n_narrow < max(moments.patience, min(moments.age / 4, LONGEST_WINDOW)):
+    if moments.n_narrow < max(moments.patience, min(moments.age / 4, LONG_SPELL)):
         return False
     moments.patience = min(4 * moments.n_narrow, MEMORY)  # quiet spells may be routine
     return True
@@ -119,9 +121,11 @@ cdef inline double _window_variance(const Winsorized* moments) noexcept nogil:
 
 
 cdef void _set_bounds(Winsorized* moments, double reach) noexcept nogil:
-    """A reach of 0 is none."""
-    moments.reach = min(reach, LARGEST_VALUE) if moments.age >= SHORTEST_WINDOW else 0
-    moments.low, moments.high = -LARGEST_VALUE, LARGEST_VALUE
-    if moments.reach:
-        moments.low = max(moments.mean - moments.reach, -LARGEST_VALUE)
-        moments.high = min(moments.mean + moments.reach, LARGEST_VALUE)
+    """A reach of 0 is none, except that a constant may only grow a few times over."""
+    if moments.age < SHORTEST_WINDOW or moments.has_moved:
+        moments.reach = reach = 0
+    else:
+        moments.reach = min(reach, LARGEST_VALUE)
+        reach = moments.reach or REACH * fabs(moments.mean)
+    moments.low = max(moments.mean - reach, -LARGEST_VALUE) if reach else -LARGEST_VALUE
+    moments.high = min(moments.mean + reach, LARGEST_VALUE) if reach else LARGEST_VALUE

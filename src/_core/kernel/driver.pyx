@@ -13,7 +13,7 @@ from libc.math cimport fabs, isfinite, sqrt
 from libc.stdint cimport uint32_t
 
 from winnowkit._core.data.batch cimport RowStorage, Selection
-from winnowkit._core.features.moments cimport LARGEST_VALUE, moments_of, scale_gamma
+from winnowkit._core.features.moments cimport LARGEST_VALUE, is_sampled, moments_of, scale_gamma
 from winnowkit._core.features.scaling cimport Rescaling
 from winnowkit._core.kernel.engine.queries cimport CALLABLE, LINEAR, PRECOMPUTED
 from winnowkit._core.kernel.engine.stores cimport SLOT_GROUP, Block

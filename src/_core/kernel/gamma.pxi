@@ -6,7 +6,7 @@ block is pooled with the estimate, unless it is the second running to be far abo
 
 cdef enum:
     SHORT_BLOCK = 100  # rows, which all count, while the estimate is in doubt
-    LONG_BLOCK = 384  # rows, of which one in eight counts
+    LONG_BLOCK = 512  # rows, of which one in 16 counts
     VARIANCE_DOUBLES = sizeof(VarianceSums) // sizeof(double)
 
 cdef double OUTLYING = 8  # roots of the variance
@@ -31,9 +31,7 @@ cdef class TotalVariance:
         cdef bint is_last = self.rows_until_change() == 1
         cdef double norm
         self.sums.n_rows += 1
-        # The golden ratio picks rows that no cycle in the stream keeps step with.
-        cdef bint is_picked = (<uint32_t>self.sums.n_rows * 2654435769U) >> 29 == 0
-        if is_picked or self.sums.age <= 1 or self.sums.trend:
+        if self.sums.age <= 1 or self.sums.trend or is_sampled(<uint32_t>self.sums.n_rows, 4):
             norm = _norm(row)
             if 0 < self.sums.reach < fabs(norm - self.sums.typical_norm):
                 self.sums.n_skipped += 1

@@ -133,7 +133,8 @@ cdef class Trainer(Interruptible):
         cdef Py_ssize_t k
         cdef Row row
         for k in range(start, self.position):
-            self.examples.raw.read_distinct(self.order[k], &row, self.scratch.read)
+            if self.model.standardizer.wants_row():
+                self.examples.raw.read_distinct(self.order[k], &row, self.scratch.read)
             self.model.observe(&row, is_record(self.examples.scaled, self.order[k]))
         if self.examples.scaled.scaling is not self.model.standardizer.scaling:
             with gil:

@@ -41,20 +41,29 @@ cdef void binarize(const Row* row, double cutoff, double* out) noexcept nogil:
 cdef bint standardize(const Row* row, const Columns* columns, double* out) noexcept nogil:
     """Shift and scale a dense row. Returns whether every result is a number below the knee."""
     cdef const double* x = row.values
-    cdef Py_ssize_t j = 0, n_below = 0, count = columns.count, size = row.size
+    cdef Py_ssize_t j = 0, n_below = 0, size = row.size, count = min(columns.count, size)
     cdef vec z, below = vec_splat(0), one = vec_splat(1), knee = vec_splat(columns.knee)
+    cdef const double* measured = x
+    cdef const double* per_units = columns.per_units
+    cdef double logarithm
+    if per_units != NULL:
+        for j in range(count):
+            logarithm = signed_log1p(x[j] * per_units[j])
+            out[j] = logarithm if per_units[j] != 0 else x[j]
+        measured, j = out, 0
     while j < size:
         if j + LANES <= count:
-            z = vec_sub(vec_load(x + j), vec_load(columns.shifts + j))
+            z = vec_sub(vec_load(measured + j), vec_load(columns.shifts + j))
             z = vec_mul(z, vec_load(columns.factors + j))
         elif count <= j <= size - LANES:
             z = vec_mul(vec_load(x + j), vec_splat(columns.other_factor))
+            knee = vec_splat(columns.other_knee)
         else:
             out[j] = (
-                (x[j] - columns.shifts[j]) * columns.factors[j] if j < count
+                (measured[j] - columns.shifts[j]) * columns.factors[j] if j < count
                 else x[j] * columns.other_factor
             )
-            n_below += -columns.knee < out[j] < columns.knee
+            n_below += fabs(out[j]) < (columns.knee if j < count else columns.other_knee)
             j += 1
             continue
         vec_store(out + j, z)

@@ -87,9 +87,10 @@ cdef struct Best:
 cdef struct Columns:  # how to standardise a dense row
     const double* shifts
     const double* factors
+    const double* per_units  # NULL unless logarithms are taken
     Py_ssize_t count
-    double other_factor  # of the columns past `count`
     double knee
+    double other_factor, other_knee  # of the columns past `count`
 
 
 cdef struct RowLoops:

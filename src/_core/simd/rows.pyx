@@ -1,12 +1,13 @@
 """Loops along one row of float64 values. Built once for each instruction set."""
 
 from cpython.pycapsule cimport PyCapsule_New
-from libc.math cimport INFINITY, M_LOG2E
+from libc.math cimport INFINITY, M_LOG2E, fabs
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from winnowkit._core.data.row cimport RawRow, Row
 from winnowkit._core.runtime.machine cimport choose, prefetch
+from winnowkit._core.simd.logarithm cimport signed_log1p
 from winnowkit._core.simd.loops cimport (
     Balance, Best, Columns, Dots, Element, IndexScan, Margins, Ranking, RowLoops, Strided, Tally,
     TimeSpan, Update, Weights,

@@ -12,11 +12,11 @@ from winnowkit._utils.types import Array
 
 def standardized(X: Value, scaling: Scaling, width: int) -> Value:
     """Scale and damp numbers as `Features` does."""
-    shifts, factors, units, knees = scaling.as_arrays(width)
+    shifts, factors, per_units, knees = scaling.as_arrays(width)
     scaled = X
-    if units.any():
-        logarithms = X.then("Sign") * (abs(X) / np.where(units, units, 1) + 1.0).then("Log")
-        scaled = X.graph.node("Where", units != 0, logarithms, X)
+    if per_units.any():
+        logarithms = X.then("Sign") * (abs(X) * per_units + 1.0).then("Log")
+        scaled = X.graph.node("Where", per_units != 0, logarithms, X)
     if shifts.any() or (factors != 1).any():
         scaled = (scaled - shifts) * factors
     if np.isfinite(knees).any():
