@@ -74,6 +74,27 @@ def test_it_costs_the_other_learners_no_more_than_a_mistake(kind, n_classes):
     assert model.score(X, y) > min(mistaken) - 0.01
 
 
+@pytest.mark.parametrize("kind", [wk.Winnow1, wk.Winnow2])
+@pytest.mark.parametrize("probability", [False, True])
+def test_a_third_label_leaves_a_winnow_its_first_two(kind, probability):
+    X = (np.random.default_rng(0).random((12_000, 300)) < 0.03).astype(float)
+    y = X[:, :20].any(axis=1).astype(int)
+    model = kind(probability=probability).partial_fit(X[:6000], y[:6000])
+    before = model.score(X[10_000:], y[10_000:])
+    model.learn_one(X[y.argmin()], 2)
+    assert model.score(X[10_000:], y[10_000:]) > before - 0.01
+    y[(y == 0) & X[:, 20:24].any(axis=1)] = 2
+    X[y == 1, 20:24] = 0
+    assert model.partial_fit(X[6000:10_000], y[6000:10_000]).score(X[10_000:], y[10_000:]) > 0.97
+
+
+@pytest.mark.parametrize("kind", [wk.Winnow1, wk.Winnow2])
+def test_names_that_follow_a_third_label_are_the_same_in_a_batch(kind):
+    rows, y = [{f"w{i // 3}": 1, f"c{i % 2}": 1} for i in range(400)], np.arange(400) % 2
+    y[200::7] = 2
+    assert_same(kind().partial_fit(rows, y), stream(kind(), rows, y), rows)
+
+
 @pytest.mark.parametrize("kind", AVERAGED + OTHERS)
 @pytest.mark.parametrize("n_classes", [1, 2, 4])
 @pytest.mark.parametrize("probability", [False, True])

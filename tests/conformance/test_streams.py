@@ -1,5 +1,9 @@
 """Odd input ruins nothing: small versions of the robustness benchmark, and the rules of scaling."""
 
+import io
+import itertools
+import zipfile
+
 import numpy as np
 import pytest
 from numpy.testing import assert_equal
@@ -66,6 +70,44 @@ def test_batches_and_files_change_no_bit_of_an_eventful_stream(learner, features
     assert_equal(scores(whole.snapshot(), X), scores(whole, X))
 
 
+def with_array(content, name, array):
+    """A model file with one array replaced, and with checksums that agree."""
+    file, member = io.BytesIO(), io.BytesIO()
+    np.save(member, array)
+    with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(file, "w") as new:
+        for each in old.namelist():
+            new.writestr(each, member.getvalue() if each == f"{name}.npy" else old.read(each))
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "scales",
+        "field_statistics",
+        "common_statistics",
+        "target_statistics",
+        "gamma_sums",
+        "calibration_sums",
+    ],
+)
+def test_any_wrong_statistic_is_an_error_or_a_working_model(name):
+    X, y = eventful(1000)
+    model = BudgetSVC(probability=True) if "calibration" in name else NormaRegressor()
+    content = saved(model.set_params(budget=5, features=Features()).partial_fit(X[:800], y[:800]))
+    array = np.load(io.BytesIO(content))[name]
+    for column, value in itertools.product(range(array.shape[-1]), [-1, 1e-300, 1e99, -1e299]):
+        wrong = array.copy()
+        wrong[..., column] = value
+        try:
+            twin = loaded(with_array(content, name, wrong))
+        except ValueError as error:
+            assert name in str(error)
+            continue
+        twin = loaded(saved(twin.partial_fit(X[800:], y[800:])))
+        assert np.isfinite(scores(twin, X[:20])).all(), (column, value)
+
+
 @pytest.mark.parametrize("kind", [wk.Perceptron, wk.VotedPerceptron, wk.NormaClassifier])
 @pytest.mark.parametrize("size", [1e4, -1e12, 1e300])
 def test_one_huge_value_does_no_lasting_harm(kind, size):
@@ -111,6 +153,29 @@ def test_a_field_that_arrives_in_an_old_stream_is_learned(kind):
     ]
     model = kind(features=Features()).partial_fit(rows[:32_000], y[:32_000])
     assert model.score(rows[32_000:], y[32_000:]) > 0.96
+
+
+@recommended
+@pytest.mark.parametrize("rows_since", [0, 10, 40, 100, 300])
+def test_a_clock_may_jump_ahead(kind, rows_since):
+    X, y = plane(4000)
+    seconds = 1.7e9 + np.arange(4000) + 1e7 * (np.arange(4000) >= 3000 - rows_since)
+    X = np.c_[X, seconds]
+    assert (
+        kind(features=Features()).partial_fit(X[:3000], y[:3000]).score(X[3000:], y[3000:]) > 0.96
+    )
+
+
+def test_a_file_may_be_saved_just_before_the_statistics_are_looked_at():
+    X, y = plane(2500)
+    rows = [{"a": a, "b": 50 + b} for a, b in X[:, :2].tolist()]
+    for row in rows[1500:]:
+        del row["b"]
+    whole = AveragedPerceptron(features=Features()).partial_fit(rows, y)
+    pieces = AveragedPerceptron(features=Features()).partial_fit(rows[:1500], y[:1500])
+    for i in range(1500, 2500, 2):
+        pieces = loaded(saved(pieces.partial_fit(rows[i : i + 2], y[i : i + 2])))
+    assert_equal(*(np.load(io.BytesIO(saved(m)))["field_statistics"] for m in (whole, pieces)))
 
 
 @both_ways

@@ -7,8 +7,12 @@ cdef double ROWS_PER_ABSENCE = 1000  # a key that is absent less often than this
 cdef double FEWEST_ROWS = 32  # that can show a key to be required
 cdef double HEAVY_TAIL = 1.3  # deviation over mean; it is 1 for an exponential distribution
 cdef double LIGHT_TAIL = 0.5  # deviation of the logarithms
-cdef double CLOCK_MARGIN = 32  # times its deviation, so that times to come are near zero too
+cdef double CLOCK_MARGIN = 1 << 20  # times its deviation, so that times far ahead are near zero too
 cdef double ENOUGH_VALUES = 128  # for a good scale, and to judge the tail
+
+
+cdef bint _is_sound_field(const Field* field) noexcept:
+    return is_sound(&field.values) and 0 <= field.per_unit <= 1e150
 
 
 cdef inline void _add_to_field(Field* field, double value) noexcept nogil:
@@ -39,7 +43,7 @@ cdef void _count_rows(Field* field, double n_rows, bint in_records, double fewes
 
 cdef inline double _share(const Field* field) noexcept nogil:
     """Of its values that are not zero."""
-    return field.n_nonzero / max(field.n_known, 1.0)
+    return min(max(field.n_nonzero / max(field.n_known, 1.0), 0.0), 1.0)
 
 
 cdef void _close_field_window(Field* field) noexcept nogil:

@@ -82,6 +82,9 @@ cdef bint close_window(Winsorized* moments) noexcept nogil
 cdef void clear_window(Winsorized* moments) noexcept nogil
 cdef void take_window(Winsorized* moments) noexcept nogil
 cdef void pool(Winsorized* moments, double count, double mean, double variance) noexcept nogil
+cdef bint is_sound(const Winsorized* moments) noexcept
+cdef object winsorized_array(const Winsorized* moments)
+cdef Winsorized read_winsorized(dict state, str name) except *
 
 
 cdef inline void add_value(Winsorized* moments, double value) noexcept nogil:

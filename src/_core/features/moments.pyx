@@ -3,14 +3,14 @@
 import numpy as np
 
 cimport cython
-from libc.math cimport copysign, fabs, sqrt
+from libc.math cimport copysign, fabs, floor, sqrt
 from libc.string cimport memset
 
 from winnowkit._core.data.batch cimport RowStorage
 from winnowkit._core.data.row cimport feature_at
 from winnowkit._core.runtime.interrupts cimport Interruptible
 from winnowkit._core.runtime.memory cimport copy_to_array, copy_to_buffer
-from winnowkit._core.runtime.state cimport read_array, read_number
+from winnowkit._core.runtime.state cimport read_array, read_number, require
 
 LARGEST_VALUE = 1e140  # larger ones are clipped, so that sums of squares stay finite
 cdef Py_ssize_t VALUES_PER_STEP = 1 << 15

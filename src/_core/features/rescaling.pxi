@@ -119,5 +119,5 @@ cdef inline double _converted(
         z = 0 if rescaling.old.scale_of(feature).shift else rescaling.new.scaled(feature, 0)
         return z if fabs(z) <= DAMPED.own_knee else 0
     if fabs(z) >= rescaling.old.damping.cap:  # its value is lost
-        return 0 if rescaling.is_abrupt else z
+        return 0 if rescaling.is_abrupt or rescaling.new.scale_of(feature).is_clock else z
     return rescaling.new.scaled(feature, rescaling.old.unscaled(feature, z))

@@ -28,16 +28,12 @@ cdef class Responses:
         return close_window(&self.values) and error > USELESS * sqrt(self.values.variance)
 
     cdef dict state(self):
-        values = copy_to_array(&self.values, (sizeof(Winsorized) // sizeof(double),), np.float64)
+        values = winsorized_array(&self.values)
         return {"target_statistics": values, "target_errors": self.total_error}
 
     cdef int restore(self, dict state) except -1:
         if "target_statistics" not in state:
             return 0
-        shape = (sizeof(Winsorized) // sizeof(double),)
-        cdef Buffer saved = copy_to_buffer(
-            read_array(state, "target_statistics", np.float64, shape, 1e300)
-        )
-        self.values = (<Winsorized*>saved.data)[0]
+        self.values = read_winsorized(state, "target_statistics")
         self.total_error = read_number(state, "target_errors", 0)
         return 0

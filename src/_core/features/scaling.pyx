@@ -10,8 +10,8 @@ from libc.string cimport memcpy, memset
 from winnowkit._core.data.batch cimport Selection, selected
 from winnowkit._core.data.row cimport RawRow, feature_at
 from winnowkit._core.features.moments cimport (
-    LARGEST_VALUE, add_value, clear_window, close_window, pool, take_window, window_is_full,
-    winsorized,
+    LARGEST_VALUE, add_value, clear_window, close_window, is_sound, pool, read_winsorized,
+    take_window, window_is_full, winsorized, winsorized_array,
 )
 from winnowkit._core.runtime.interrupts cimport Interruptible
 from winnowkit._core.runtime.memory cimport copy_to_array, copy_to_buffer
@@ -115,7 +115,9 @@ cdef class Scaling:
         if fabs(z) > knee:
             z = copysign(exp(fabs(z) - knee) + (knee - 1), z)
         cdef double value = z / scale.factor + scale.shift
-        return copysign(expm1(fabs(value)), value) / scale.per_unit if scale.per_unit else value
+        if scale.per_unit:
+            value = copysign(expm1(fabs(value)), value) / scale.per_unit
+        return copysign(min(fabs(value), 1e150), value)  # finite, so that it can be scaled again
 
     cpdef dict state(self):
         return {

@@ -12,7 +12,6 @@ cdef enum:
     MOST_SPARSE_FIELDS = 128  # with more, the data is wide
     MOST_FIELDS = 1 << 16
     FIELD_DOUBLES = sizeof(Field) // sizeof(double)
-    WINSORIZED_DOUBLES = sizeof(Winsorized) // sizeof(double)
 
 cdef double YOUNG = 32  # values
 cdef double TOLERANCE = 0.25  # of a shift in deviations, and of a factor as a fraction
@@ -44,7 +43,7 @@ cdef class Standardizer:
         """
         if self.wants_row():
             self._add(row)
-            self.reads_records = is_record
+        self.reads_records = is_record  # a checkpoint always follows this, so it is not saved
         self.n_seen += 1
         return self.n_seen == self.next_checkpoint and self._checkpoint()
 
@@ -250,7 +249,7 @@ cdef class Standardizer:
             "field_statistics": copy_to_array(
                 self.fields.data, (self.index.count, FIELD_DOUBLES), np.float64
             ),
-            "common_statistics": copy_to_array(&self.common, (WINSORIZED_DOUBLES,), np.float64),
+            "common_statistics": winsorized_array(&self.common),
             "field_rows": np.array([self.n_seen, self.n_rows, self.next_checkpoint], np.int64),
             "field_flags": np.array([self.is_wide, self.looks_for_fields, self.is_alert], np.int64),
         }
@@ -266,10 +265,9 @@ cdef class Standardizer:
         shape = self.index.count, FIELD_DOUBLES
         fields = read_array(state, "field_statistics", np.float64, shape, 1e300)
         self.fields = copy_to_buffer(fields)
-        cdef Buffer common = copy_to_buffer(
-            read_array(state, "common_statistics", np.float64, (WINSORIZED_DOUBLES,), 1e300)
-        )
-        self.common = (<Winsorized*>common.data)[0]
+        for position in range(self.index.count):
+            require(_is_sound_field(self.field_at(position)), "field_statistics")
+        self.common = read_winsorized(state, "common_statistics")
         rows = read_indices(state, "field_rows", (3,), 0, 2**62)
         self.n_seen, self.n_rows, self.next_checkpoint = rows
         require(0 < self.rows_until_change() <= LONG_WAIT, "field_rows")

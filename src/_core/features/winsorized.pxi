@@ -15,13 +15,15 @@ cdef double NARROWER = 64  # times, in variance
 cdef double SHORTEST_WINDOW = 8
 cdef double LONG_SPELL = 256  # narrow values that convince an old estimate
 cdef double MEMORY = 1 << 12  # values
+cdef double LARGEST_VARIANCE = 1e282
+cdef Py_ssize_t N_DOUBLES = sizeof(Winsorized) // sizeof(double)
 
 
 cdef Winsorized winsorized(double age, double mean, double variance) noexcept nogil:
     """An estimate that counts for `age` values."""
     cdef Winsorized moments
     memset(&moments, 0, sizeof(Winsorized))
-    moments.age, moments.mean, moments.variance = min(age, MEMORY), mean, variance
+    moments.age, moments.mean, moments.variance = min(age, MEMORY), _bounded(mean), variance
     moments.n_since_start = MEMORY if age else 0
     moments.patience, moments.smallest = SHORTEST_WINDOW, LARGEST_VALUE
     _set_bounds(&moments, REACH * sqrt(variance))
@@ -85,7 +87,8 @@ cdef inline bint _agrees(const Winsorized* moments, double mean, double variance
 
 cdef void _follow_trend(Winsorized* moments, double mean, double variance) noexcept nogil:
     cdef double gap = mean - moments.last_mean
-    if moments.age == 0 or _agrees(moments, mean, variance) or gap * moments.trend < 0:
+    cdef bint is_first = moments.age == 0 and moments.trend == 0  # a clock may jump, and go on
+    if is_first or _agrees(moments, mean, variance) or gap * moments.trend < 0:
         moments.trend = 0
     elif gap or moments.trend:  # a date stands still for a whole day
         moments.trend += copysign(moments.count, gap or moments.trend)
@@ -112,12 +115,16 @@ cdef void clear_window(Winsorized* moments) noexcept nogil:
 
 
 cdef inline double _window_mean(const Winsorized* moments) noexcept nogil:
-    return moments.origin + moments.total / moments.count
+    return _bounded(moments.origin + moments.total / moments.count)
 
 
 cdef inline double _window_variance(const Winsorized* moments) noexcept nogil:
     cdef double offset = moments.total / moments.count
-    return max(moments.squares / moments.count - offset * offset, 0.0)
+    return min(max(moments.squares / moments.count - offset * offset, 0.0), LARGEST_VARIANCE)
+
+
+cdef inline double _bounded(double value) noexcept nogil:
+    return min(max(value, -LARGEST_VALUE), LARGEST_VALUE)
 
 
 cdef void _set_bounds(Winsorized* moments, double reach) noexcept nogil:
@@ -129,3 +136,26 @@ cdef void _set_bounds(Winsorized* moments, double reach) noexcept nogil:
         reach = moments.reach or REACH * fabs(moments.mean)
     moments.low = max(moments.mean - reach, -LARGEST_VALUE) if reach else -LARGEST_VALUE
     moments.high = min(moments.mean + reach, LARGEST_VALUE) if reach else LARGEST_VALUE
+
+
+cdef bint is_sound(const Winsorized* moments) noexcept:
+    """Whether saved values, which are finite, will stay so whatever is added."""
+    cdef double largest = max(
+        fabs(moments.low), fabs(moments.high), fabs(moments.origin), fabs(moments.mean),
+        fabs(moments.last_mean), moments.reach,
+    )
+    return (
+        largest <= 2 * LARGEST_VALUE and moments.variance <= 2 * LARGEST_VARIANCE
+        and fabs(moments.total) <= 1e150 and moments.count == floor(moments.count)
+        and min(moments.count, moments.age, moments.variance, moments.reach) >= 0
+    )
+
+
+cdef object winsorized_array(const Winsorized* moments):
+    return copy_to_array(moments, (N_DOUBLES,), np.float64)
+
+
+cdef Winsorized read_winsorized(dict state, str name) except *:
+    cdef Buffer saved = copy_to_buffer(read_array(state, name, np.float64, (N_DOUBLES,), 1e300))
+    require(is_sound(<Winsorized*>saved.data), name)
+    return (<Winsorized*>saved.data)[0]

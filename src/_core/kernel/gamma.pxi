@@ -110,7 +110,8 @@ cdef class TotalVariance:
         sums = read_array(state, "gamma_sums", np.float64, (VARIANCE_DOUBLES,), 1e305)
         cdef Buffer copied = copy_to_buffer(sums)
         self.sums = (<VarianceSums*>copied.data)[0]
-        require(0 <= self.sums.n_rows < LONG_BLOCK and self.sums.age >= 0, "gamma_sums")
+        require(0 <= self.sums.n_rows < LONG_BLOCK, "gamma_sums")
+        require(self.sums.age >= 0 and self.sums.variance >= 0, "gamma_sums")
         n_rows = read_count(state, "gamma_rows", LONG_BLOCK)
         counts, _, scatters = moments.T
         require(((0 <= counts) & (counts <= n_rows) & (0 <= scatters)).all(), "gamma_moments")

@@ -9,6 +9,9 @@ cdef int _start_late_classes(Model model, TargetEncoder earlier) except -1:
     cdef Py_ssize_t output, first = min(earlier.n_labels, encoder.n_outputs - 1)
     if encoder.n_labels == earlier.n_labels:
         return 0
+    for output, _, factor in encoder.moves_from(earlier):
+        if factor == 0:  # a class that had no output of its own, under a rule that cannot negate
+            model.rule.start_default_class(output, 1 - output)
     if encoder.is_exclusive():
         for output in range(earlier.n_labels, encoder.n_outputs):
             model.rule.start_late_class(output, earlier.n_labels)

@@ -32,6 +32,21 @@ cdef class WinnowRule(MarginRule):
             raise ValueError(f"margin={self.margin} must be below the threshold, {threshold}")
         return 0
 
+    def start_default_class(self, Py_ssize_t output, Py_ssize_t positive):
+        """Label 0 was whatever label 1 was not. With a score near zero it wins the same rows.
+
+        Weights that never moved stay at 1, since a batch may have added their names ahead of time.
+        """
+        weights = self.scorer.state()["weights"]
+        weights[weights[:, positive] != 1, output] = SMALLEST_WEIGHT
+        weights[0, output] = 0
+
+    cdef int start_late_class(self, Py_ssize_t output, Py_ssize_t n_others) except -1:
+        """It has the whole threshold, even if one of the others is a default class."""
+        MarginRule.start_late_class(self, output, n_others)
+        self.scorer.state()["weights"][0, output] = (<WeightTable>self.scorer).initial_intercept
+        return 0
+
     @cython.final
     cdef inline double alpha_to(self, double exponent) noexcept nogil:
         return self.alpha if exponent == 1 else min(pow(self.alpha, exponent), DBL_MAX)

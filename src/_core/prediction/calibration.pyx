@@ -114,7 +114,8 @@ cdef class Calibrator:
         require((sums >= [0, 0, 0, 0, 1, 0]).all() and sums[1] < 1e18, "calibration_sums")
         self.slope = read_number(state, "calibration_slope", 1e-150, 1e150)
         self.slope_curvature, self.n_examples, self.mean_weight, self.mean_square = sums[:4]
-        self.memory, self.knows_scale = sums[4], sums[5] > 0 and sums[3] > 0
+        self.mean_square *= self.mean_square >= SMALLEST_SQUARE
+        self.memory, self.knows_scale = sums[4], sums[5] > 0 and self.mean_square > 0
         self.offsets, self.histories = copy_to_buffer(offsets), copy_to_buffer(histories)
         self.n_outputs = n_outputs
         self.follow(n_outputs, [])
