@@ -1,7 +1,7 @@
 """What goes wrong in real streams, as changes to a clean one.
 
-Each disturbance is over by row `Stream.settled`. A disturbance of one field takes the one that says
-most about the label.
+Each disturbance is over by row `Stream.settled`, except the timestamp and those that recur. A
+disturbance of one field takes the one that says most about the label.
 """
 
 from collections.abc import Callable
@@ -27,6 +27,11 @@ class Stream(NamedTuple):
     def accuracy(self, model: Any) -> float:
         """In percent, after one pass."""
         return 100 * float(model.partial_fit(self.X, self.y).score(self.X_test, self.y_test))
+
+
+def rarest_class(y: NDArray[Any]) -> Any:
+    labels, counts = np.unique(y, return_counts=True)
+    return labels[counts.argmin()]
 
 
 def _strongest_field(stream: Stream) -> int:
@@ -66,9 +71,14 @@ def _stray_class(stream: Stream) -> Stream:
 
 def _late_class(stream: Stream) -> Stream:
     """The rarest class has no example until the stream has settled."""
-    labels, counts = np.unique(stream.y, return_counts=True)
-    kept = (stream.y != labels[counts.argmin()]) | (np.arange(len(stream.y)) >= stream.settled)
+    kept = (stream.y != rarest_class(stream.y)) | (np.arange(len(stream.y)) >= stream.settled)
     return stream._replace(X=stream.X[kept], y=stream.y[kept])
+
+
+def _wild_target(stream: Stream, rows: Any) -> Stream:
+    y = stream.y.astype(float)
+    y[rows] = 1e6
+    return stream._replace(y=y)
 
 
 DISTURBANCES: dict[str, Callable[[Stream], Stream]] = {
@@ -84,4 +94,9 @@ DISTURBANCES: dict[str, Callable[[Stream], Stream]] = {
     "A field comes late": lambda s: _changed(s, slice(s.settled), lambda x: np.nan),
     "One example of a new class": _stray_class,
     "A class comes late": _late_class,
+}
+WILD_TARGETS: dict[str, Callable[[Stream], Stream]] = {
+    "A target of a million in the first rows": lambda s: _wild_target(s, 5),
+    "One later": lambda s: _wild_target(s, s.settled - 1),
+    "One in every 100 rows": lambda s: _wild_target(s, slice(50, None, 100)),
 }

@@ -17,6 +17,7 @@ SECTIONS = (
     "budget",
     "frontier",
     "published",
+    "robustness",
     "endurance",
     "integrations",
     "serving",

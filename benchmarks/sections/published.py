@@ -1,9 +1,10 @@
 """
 Known results of the kernel learners. "Expected" is the figure of an independent implementation.
 Freund and Schapire's figures have not been checked against a copy of the paper. Then NORMA, at its
-defaults but for the budget and `nu`, beside River's nearest learners at theirs. Features are
-standardised beforehand (scaled to [0, 1] for `HalfSpaceTrees`), and everyone gets dicts. Each
-example is predicted and then learned, and the time is for both, from one run.
+defaults but for the budget and `nu`, beside River's nearest learners at theirs. These are true
+streams of dicts: each example is predicted and then learned. Ours scale with `Features()`, and
+River's behind its `StandardScaler` (`MinMaxScaler` for `HalfSpaceTrees`). elec2's publishers had
+already put its columns in [0, 1].
 """
 
 from collections.abc import Iterator
