@@ -1,6 +1,6 @@
 """NORMA beside River's nearest learners. Each example is predicted and then learned.
 
-Rows are as the files have them. Every learner scales them itself, from the rows that it has learned.
+Rows are as the files have them. Each learner scales them from the rows that it has learned so far.
 """
 
 import itertools
