@@ -3,8 +3,8 @@ Known results of the kernel learners. "Expected" is the figure of an independent
 Freund and Schapire's figures have not been checked against a copy of the paper. Then NORMA, at its
 defaults but for the budget and `nu`, beside River's nearest learners at theirs. These are true
 streams of dicts: each example is predicted and then learned. Ours scale with `Features()`, and
-River's behind its `StandardScaler` (`MinMaxScaler` for `HalfSpaceTrees`). shuttle is raw; the files of
-elec2 and abalone come with each column already mapped to a fixed range.
+River's behind its `StandardScaler` (`MinMaxScaler` for `HalfSpaceTrees`). shuttle is raw; the
+files of elec2 and abalone come with each column already mapped to a fixed range.
 """
 
 from collections.abc import Iterator
