@@ -42,6 +42,14 @@ def test_a_disturbance_is_soon_forgotten(kind, name):
     assert disturbed.accuracy(kind(features=Features())) > expected - 1
 
 
+@pytest.mark.parametrize("factor", [5, 10])
+def test_a_start_that_is_only_somewhat_loud_is_forgotten(factor):
+    X, y = plane(3100)
+    X[:1100, 0] *= factor
+    model = NormaRegressor(budget=500, features=Features()).partial_fit(X, y)
+    assert 0.7 < model.support_vectors_[:, 0].std() < 1.4
+
+
 def eventful(n_rows=1500):
     """Outliers, new units, a clock, a late field, a heavy tail and a late class."""
     rng = np.random.default_rng(0)

@@ -12,6 +12,7 @@ pooled with the estimate, unless it shows that the stream has changed:
 
 cdef double REACH = 4  # deviations
 cdef double NARROWER = 64  # times, in variance
+cdef double STEADILY_NARROWER = 12  # is enough, in many windows running
 cdef double SHORTEST_WINDOW = 8
 cdef double LONG_SPELL = 256  # narrow values that convince an old estimate
 cdef double MEMORY = 1 << 12  # values
@@ -71,7 +72,7 @@ cdef bint _is_unlike(Winsorized* moments, double mean, double variance) noexcept
         return True
     if moments.was_unbounded and 0 < NARROWER * variance < moments.last_variance:
         return True  # nothing kept an outlier out of that window
-    cdef bint is_narrow = NARROWER * variance < moments.variance
+    cdef bint is_narrow = STEADILY_NARROWER * variance < moments.variance
     is_narrow &= _agrees(moments, mean, variance)
     moments.n_narrow = moments.n_narrow + moments.count if is_narrow else 0
     if moments.n_narrow < max(moments.patience, min(moments.age / 4, LONG_SPELL)):
