@@ -1,5 +1,7 @@
 """The compiled base of every learner, so that a one-example call runs no Python code."""
 
+from numbers import Integral
+
 cimport cython
 from cpython.object cimport PyObject
 from libc.stdint cimport int64_t
@@ -10,6 +12,8 @@ from winnowkit._core.prediction.predictor cimport (
 )
 from winnowkit._core.runtime.locks cimport Lock
 from winnowkit._core.runtime.machine cimport atomic_add
+
+from winnowkit._core.targets.labels import SingleLabel
 
 
 cdef class Handle:
@@ -54,7 +58,7 @@ cdef class Handle:
         """
         return _call(self, decision_one, x, None)
 
-    def explain_one(self, x, label=None):
+    def explain_one(self, x, label=None, top=None):
         """Say what drove one example's score. Returns None before any learning.
 
         The result is a dict of contributions, largest first, that add up to the score: that of
@@ -67,18 +71,34 @@ cdef class Handle:
         x : 1-D array, list of numbers, sparse row, dict, or list or set of tokens
         label : optional
             Explain the score in favour of this class instead.
+        top : int, optional
+            Give only this many of the largest.
         """
-        return _call(self, explain_one, x, label)
+        _check_top(top)
+        parts = _call(self, explain_one, x, label)
+        return parts if top is None or parts is None else dict(list(parts.items())[:top])
 
-    def predict_proba_one(self, x):
-        """Each class's probability, as a dict, which is empty before any learning.
+    def predict_proba_one(self, x, top=None):
+        """Each class's probability, as a dict. It needs a classifier with `probability=True`.
 
-        It needs a classifier that was made with `probability=True`.
+        Before any learning all of `classes` are equally likely, and without them it is empty.
+
+        Parameters
+        ----------
+        x : 1-D array, list of numbers, sparse row, dict, or list or set of tokens
+        top : int, optional
+            Give only this many classes, the likeliest first.
         """
-        probabilities = _call(self, predict_proba_one, x, None)
-        if probabilities is None and not getattr(self, "probability", False):
+        _check_top(top)
+        probabilities = _call(self, predict_proba_one, x, top)
+        if probabilities is not None:
+            return probabilities
+        if not getattr(self, "probability", False):
             raise AttributeError("predict_proba_one needs a classifier with probability=True")
-        return {} if probabilities is None else probabilities
+        if self.classes is None:
+            return {}
+        labels = SingleLabel(True).closed_on(self.classes).classes.tolist()
+        return dict.fromkeys(labels[:top], 1 / len(labels))
 
     def _learn_one(self, x, y=None, weight=1.0):
         """Learn from one example. If it is refused, the model is unchanged.
@@ -95,6 +115,14 @@ cdef class Handle:
             self._set_up_and_learn_one(x, y, weight)
         elif model.learn_one(x, y, weight):
             self._release_names(model)
+
+
+cdef inline int _check_top(top) except -1:
+    if top is not None and not (
+        (type(top) is int or isinstance(top, Integral) and not isinstance(top, bool)) and top >= 1
+    ):
+        raise ValueError(f"top must be an integer of at least 1, or None, not {top!r:.60}")
+    return 0
 
 
 cdef inline Model _current(Handle handle):

@@ -55,6 +55,7 @@ cdef class Scorer:
 
 
 cdef int refuse_overflow() except -1 nogil
+cdef int check_row(const Row* row) except -1 nogil
 cdef int check_scores(const double* scores, Py_ssize_t n_outputs) except -1 nogil
 
 
@@ -69,6 +70,7 @@ cdef class UpdateRule:
     cdef Scorer scorer
     cdef readonly bint symmetric
     cdef readonly bint averages
+    cdef readonly bint needs_scaling, gives_logits
 
     cdef int start(self, Py_ssize_t n_columns, bint is_float32) except -1
     cdef int start_fit(self, Batch batch, const Py_ssize_t* rows, Py_ssize_t n_rows) except -1

@@ -12,6 +12,10 @@ cdef int refuse_overflow() except -1 nogil:
         raise NotFiniteError
 
 
+cdef int check_row(const Row* row) except -1 nogil:
+    return 0 if row_loops.all_finite(row.values, row.size) else refuse_overflow()
+
+
 cdef int check_scores(const double* scores, Py_ssize_t n_outputs) except -1 nogil:
     if isfinite(scores[0]) if n_outputs <= 1 else row_loops.all_finite(scores, n_outputs):
         return 0
@@ -132,6 +136,8 @@ cdef class UpdateRule:
 
     A rule is `symmetric` if the negation of an output is what it would learn from opposite labels.
     It `averages` if predictions come from more than the current hypothesis.
+    If it `needs_scaling`, its model standardises rows even without `features`.
+    It `gives_logits` if it minimises the log loss.
     """
 
     cdef int start(self, Py_ssize_t n_columns, bint is_float32) except -1:

@@ -48,6 +48,8 @@ from winnowkit._utils.imports import import_late
 from winnowkit._version import __version__ as __version__
 from winnowkit.features import Features as Features
 from winnowkit.limits import Limits as Limits
+from winnowkit.linear.adaptive import AdaptivePerceptron as AdaptivePerceptron
+from winnowkit.linear.adaptive import AdaptiveRegressor as AdaptiveRegressor
 from winnowkit.linear.averaged_perceptron import AveragedPerceptron as AveragedPerceptron
 from winnowkit.linear.balanced_winnow import BalancedWinnow as BalancedWinnow
 from winnowkit.linear.perceptron import Perceptron as Perceptron

@@ -59,6 +59,8 @@ class Estimator(Handle):
     _allowed: ClassVar[dict[str, parameters.Allowed]] = {}
     """Where this learner differs from `parameters.ALLOWED`."""
     _encoder_class: ClassVar[type[TargetEncoder]]
+    _stops_early: ClassVar[bool] = False
+    """Whether held-out rows decide how many passes `fit` makes."""
 
     def __init_subclass__(cls) -> None:
         dataclass(init="__init__" not in vars(cls), eq=False, repr=False, match_args=False)(cls)
@@ -277,6 +279,11 @@ class Estimator(Handle):
         if self._requests:
             twin._requests = self._requests
         return twin
+
+    def _uncalibrated(self) -> Self:
+        """An untrained twin that is quiet, and gives raw scores."""
+        twin = type(self)(**self.get_params(deep=False) | {"verbose": False})
+        return twin.set_params(probability=False) if hasattr(twin, "probability") else twin
 
     def _copied_state(self, *, frozen: bool = False) -> State:
         """The model's state, which stays as it is while the learner goes on."""

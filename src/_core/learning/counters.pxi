@@ -1,6 +1,5 @@
 """What a model has counted while it learned."""
 
-cdef double ERROR_FADING = 1 - 1.0 / 1000
 cdef tuple COUNTS = ("n_seen", "n_mistakes", "n_updates", "n_skipped", "n_passes", "n_fit_rows")
 cdef tuple FADING_SUMS = ("recent_errors", "recent_examples")
 

@@ -16,6 +16,7 @@ from winnowkit._core.data.batch cimport check_values
 from winnowkit._core.data.row cimport RawRow
 from winnowkit._core.features.scaling cimport Rescaling, Scaling
 from winnowkit._core.features.schema cimport NAMED
+from winnowkit._core.prediction.calibration cimport ERROR_FADING
 from winnowkit._core.runtime.locks cimport now, pause
 from winnowkit._core.runtime.machine cimport atomic_add, atomic_read
 from winnowkit._core.runtime.state cimport read_count, read_number, read_value
@@ -53,10 +54,11 @@ cdef class Model:
         features = settings.get("features")
         cdef Calibrator calibrator = None
         if settings.get("probability"):
-            calibrator = Calibrator(encoder.is_exclusive())
+            calibrator = Calibrator(encoder.is_exclusive(), rule.gives_logits)
             calibrator.follow(encoder.n_outputs, [])
         self.rule, self.settings, self.counters = rule, settings, Counters()
-        self.standardizer = None if features is None else Standardizer(features.standardize)
+        if features is not None or rule.needs_scaling:
+            self.standardizer = Standardizer(features is None or features.standardize)
         self.balance = ClassBalance() if settings.get("class_weight") == "balanced" else None
         self._assemble(Schema(learner_name, limits, features), calibrator, encoder)
         self._set_limits(limits)

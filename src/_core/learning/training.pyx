@@ -68,7 +68,9 @@ cdef class TrainingSet:
     cdef int scale(self) except -1:
         self.batch = self.raw
         if self.model.standardizer is not None:
-            self.batch = self.scaled = ScaledBatch(self.raw, self.model.standardizer.scaling)
+            allows_missing = self.model.predictor.schema.allows_missing
+            self.scaled = ScaledBatch(self.raw, self.model.standardizer.scaling, allows_missing)
+            self.batch = self.scaled
         return 0
 
     cdef int _choose_rows(self, cnp.ndarray kept) except -1:
@@ -113,10 +115,12 @@ cdef class TrainingSet:
         return (self.order_array[first::ROUNDS_BETWEEN_RELEASES] + 1).tolist()
 
     def labelled_rows(self):
-        """(numbers, targets, weights). A target is a class's code, or a row of flags."""
+        """(numbers, targets, weights). A target is a class's code, a row of flags, or a number."""
         weights = np.ones(self.batch.n_rows) if self.weight_array is None else self.weight_array
         codes = copy_to_array(self.encoded.codes.data, (self.encoded.n_codes,), np.int32)
-        if self.encoder.is_exclusive():
+        if not isinstance(self.encoder, LabelEncoder):
+            encoded = copy_to_array(self.encoded.values.data, (self.batch.n_rows,), np.float64)
+        elif self.encoder.is_exclusive():
             encoded, weights = codes, weights * (<LabelEncoder?>self.encoder).code_weights[codes]
         else:
             ends = copy_to_array(self.encoded.ends.data, (self.batch.n_rows + 1,), np.intp)

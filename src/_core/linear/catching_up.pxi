@@ -32,8 +32,7 @@ cdef void _catch_up(
     if table.round_weight * growth * SHORTEST_AVERAGE < table.total_round_weight:
         table.round_weight *= growth
     if table.most_missed < CAUGHT_UP * table.total_round_weight:
-        memset(table.missed.data, 0, table.n_outputs * sizeof(double))
-        table.most_missed = 0
+        table.stop_catching_up()
 
 
 cdef inline Py_ssize_t _highest(const double* scores, Py_ssize_t count) noexcept nogil:

@@ -8,8 +8,10 @@ from winnowkit._core.simd.loops cimport Margins
 cdef struct Example:
     const Row* row  # without the constant feature
     const double* scores  # for each output, from the current weights, not their average
+    const double* averaged  # the scores that were predicted
     const double* targets  # for each output: the example's weight, negated where its label is -1
     double response  # a regressor's y
+    bint is_exclusive  # it has just one label
 
 
 cdef class LinearRule(UpdateRule):

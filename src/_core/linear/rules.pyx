@@ -4,20 +4,23 @@ import numpy as np
 
 cimport cython
 from libc.float cimport DBL_MAX
-from libc.math cimport INFINITY, copysign, fabs, hypot, isfinite, log2, nextafter, pow, sqrt
+from libc.math cimport (
+    INFINITY, M_LN2, copysign, exp, fabs, hypot, isfinite, log2, nextafter, pow, sqrt,
+)
 
 from winnowkit._core.data.row cimport RawRow, feature_at
+from winnowkit._core.features.moments cimport Responses
 from winnowkit._core.features.scaling cimport Rescaling
 from winnowkit._core.linear.table cimport (
     CONSTANT, FeatureArray, WeightView, measure_one_output, score_with_current,
 )
 from winnowkit._core.runtime.machine cimport choose
-from winnowkit._core.runtime.state cimport require
+from winnowkit._core.runtime.state cimport read_number, require
 from winnowkit._core.scorer cimport (
     LARGEST_WEIGHT, Scratch, check_scores, prefetch_ahead, refuse_overflow,
 )
 from winnowkit._core.simd.dispatch cimport row_loops
-from winnowkit._core.simd.loops cimport Balance, Dots
+from winnowkit._core.simd.loops cimport Balance, Dots, Table
 from winnowkit._core.targets.chunk cimport Chunk, response_in
 
 
@@ -91,7 +94,8 @@ cdef inline int _learn_example(
     )
     check_scores(scores, view.n_outputs)
     cdef Example example = Example(
-        &row, current, chunk.targets + k * chunk.stride, response_in(chunk, k)
+        &row, current, scores, chunk.targets + k * chunk.stride, response_in(chunk, k),
+        chunk.is_exclusive,
     )
     cdef bint changed = rule.update(table, &example)
     if table.most_missed:
@@ -112,3 +116,4 @@ include "margin.pxi"
 include "perceptron.pxi"
 include "winnow.pxi"
 include "balanced_winnow.pxi"
+include "adaptive.pxi"

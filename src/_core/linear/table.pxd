@@ -1,13 +1,14 @@
 cimport cython
 cimport numpy as cnp
 from libc.stdint cimport uint64_t
+from libc.string cimport memset
 
 from winnowkit._core.data.batch cimport Batch
 from winnowkit._core.data.row cimport RawRow, Row
 from winnowkit._core.runtime.memory cimport Buffer
 from winnowkit._core.scorer cimport Scorer, Scratch
 from winnowkit._core.simd.dispatch cimport row_loops, tile_loops64
-from winnowkit._core.simd.loops cimport Bands, Dots, Sums, Term, Weights
+from winnowkit._core.simd.loops cimport Bands, Dots, Sums, Table, Term, Weights
 
 
 @cython.final
@@ -201,6 +202,13 @@ cdef class WeightTable(Scorer):
         self, const Row* row, Py_ssize_t output, double factor, double floor
     ) noexcept nogil:
         return row_loops.scale_active(self.weights + output, self.stride, row, factor, True, floor)
+
+    cdef inline Table as_table(self) noexcept nogil:
+        return Table(self.weights, self.weighted_updates, self.total_round_weight, self.stride)
+
+    cdef inline void stop_catching_up(self) noexcept nogil:
+        memset(self.missed.data, 0, self.n_outputs * sizeof(double))
+        self.most_missed = 0
 
     cdef inline WeightView view(self, bint current) noexcept nogil:
         """With the average if there is one, unless asked for the `current` weights."""

@@ -13,7 +13,7 @@ import numpy as np
 
 cimport cython
 cimport numpy as cnp
-from libc.math cimport copysign, exp, fabs, log1p, nextafter, sqrt
+from libc.math cimport NAN, copysign, exp, fabs, log, log1p, nextafter, sqrt
 
 from winnowkit._core.runtime.memory cimport copy_to_array, copy_to_buffer
 from winnowkit._core.runtime.state cimport read_array, read_number, require
@@ -26,8 +26,10 @@ cdef double OUTLYING = 25  # times the scores' root mean square
 cdef double LARGEST_SCORE = 1e100
 cdef double SMALLEST_SQUARE = 1e-200
 cdef double OFFSET_PRIOR = 1  # curvature that no example gave, so that a rare class moves calmly
+cdef double LOGIT_OFFSET_PRIOR = 20  # for scores that are nearly calibrated already
 cdef double LARGEST_MOVE = 0.25  # of an offset, and as a fraction of the slope
 cdef double FLATTEST = 1e-3, STEEPEST = 100  # the slope times the scores' root mean square
+ERROR_FADING = 1 - 1.0 / 1000  # of the recent error and the recent log loss
 CALIBRATION_MEMORY, OUTLYING_SCORE = int(SHORTEST_MEMORY), OUTLYING
 
 include "history.pxi"
@@ -40,13 +42,18 @@ cdef inline double _clipped(double value, double bound) noexcept nogil:
 
 @cython.final
 cdef class Calibrator:
-    def __cinit__(self, bint exclusive):
+    def __cinit__(self, bint exclusive, bint of_logits=False):
+        self.of_logits = of_logits
         self.exclusive, self.slope, self.memory = exclusive, 1, _memory(0, 0, False)
         self.offsets, self.histories, self.scratch = Buffer(), Buffer(), Buffer()
 
     def platt(self, outputs):
         """(slope, offsets)"""
         return self.slope, copy_to_array(self.offsets.data, (self.n_outputs,), float)[outputs]
+
+    @property
+    def recent_log_loss(self):
+        return self.recent_losses / self.recent_examples if self.recent_examples else NAN
 
     cdef void apply(self, double* scores) noexcept nogil:
         cdef const double* offsets = <double*>self.offsets.data
@@ -79,6 +86,7 @@ cdef class Calibrator:
         # A new output is as rare as one example among all that are remembered. The raw score of a
         # new class starts as the mean of the others.
         cdef double offset = 0.0 - log1p(min(self.n_examples, SHORTEST_MEMORY)), centre = 0
+        offset = 0 if self.of_logits and self.exclusive and n_old > 2 else offset
         for output in range(n_old if self.exclusive and n_old < n_outputs else 0):
             offset += offsets[output] / n_old
             centre += histories[output].centre / n_old
@@ -100,7 +108,7 @@ cdef class Calibrator:
             copy_to_array(self.histories.data, (self.n_outputs, N_FIELDS), float),
             [
                 self.slope_curvature, self.n_examples, self.mean_weight, self.mean_square,
-                self.memory, self.knows_scale,
+                self.memory, self.knows_scale, self.recent_losses, self.recent_examples,
             ],
         )
 
@@ -109,13 +117,14 @@ cdef class Calibrator:
         histories = read_array(
             state, "calibration_histories", np.float64, (n_outputs, N_FIELDS), 1e120
         )
-        sums = read_array(state, "calibration_sums", np.float64, (6,), 1e250)
+        sums = read_array(state, "calibration_sums", np.float64, (8,), 1e250)
         require((histories[:, :N_UNSIGNED] >= [0, 0, 1, 0, 0]).all(), "calibration_histories")
-        require((sums >= [0, 0, 0, 0, 1, 0]).all() and sums[1] < 1e18, "calibration_sums")
+        require((sums >= [0, 0, 0, 0, 1, 0, 0, 0]).all() and sums[1] < 1e18, "calibration_sums")
         self.slope = read_number(state, "calibration_slope", 1e-150, 1e150)
         self.slope_curvature, self.n_examples, self.mean_weight, self.mean_square = sums[:4]
         self.mean_square *= self.mean_square >= SMALLEST_SQUARE
         self.memory, self.knows_scale = sums[4], sums[5] > 0 and self.mean_square > 0
+        self.recent_losses, self.recent_examples = sums[6:]
         self.offsets, self.histories = copy_to_buffer(offsets), copy_to_buffer(histories)
         self.n_outputs = n_outputs
         self.follow(n_outputs, [])
@@ -123,7 +132,7 @@ cdef class Calibrator:
     @staticmethod
     def fitted(
         double slope, offsets, *, double n_examples=0, curvatures=0, centres=0,
-        double slope_curvature=0, double mean_weight=0, double mean_square=0,
+        double slope_curvature=0, double mean_weight=0, double mean_square=0, log_loss=None,
     ):
         """The state from which a stream goes on after a fit. Curvatures are per example."""
         curvatures, centres, _ = np.broadcast_arrays(curvatures, centres, offsets)
@@ -135,7 +144,8 @@ cdef class Calibrator:
         mean_square = mean_square if mean_square > SMALLEST_SQUARE else 0
         memory = _memory(n_examples, 0, False)
         sums = [slope_curvature, n_examples, mean_weight, mean_square, memory, mean_square > 0]
-        return _state(slope, offsets, histories, sums)
+        count = 0 if log_loss is None else min(n_examples, 1 / (1 - ERROR_FADING))
+        return _state(slope, offsets, histories, [*sums, count * (log_loss or 0), count])
 
     @staticmethod
     def with_outputs(dict state, outputs):
@@ -164,7 +174,7 @@ cdef class Calibrator:
             slope += share * (factor * state["calibration_slope"])
             offsets += share * (factor * own_offsets * placement.signs)
             histories += share * _signed(own_histories, placement.signs)
-            sums += share * state["calibration_sums"] / [factor * factor, 1, 1, 1, 1, 1]
+            sums += share * state["calibration_sums"] / [factor * factor, *[1] * 7]
         return _state(slope, offsets, histories, sums)
 
 
@@ -192,8 +202,8 @@ cdef inline void _learn(
         scores[k] = platt.slope * raw[k] + offsets[k]
         total_weight += min(fabs(targets[k]), LARGEST_SCORE)
         level += raw[k]
-    if total_weight == 0:
-        return
+    if total_weight == 0 or (count == 1 and platt.n_examples == 0 and targets[0] > 0):
+        return  # positives alone say nothing: they often come at once, and negatives late
     if softmax:  # which ignores what the scores have in common
         _softmax(scores, count, probabilities)
         level *= platt.per_output
@@ -211,7 +221,8 @@ cdef inline void _learn(
     platt.mean_weight += (weight - platt.mean_weight) / (platt.memory if platt.mean_weight else 1)
     cdef double unit = _follow_scale(platt, square * platt.per_output)
     unit /= max(platt.mean_weight, 1e-300)
-    cdef double gradient = 0, curvature = 0, residual, hessian, gap, pull, gain
+    cdef double gradient = 0, curvature = 0, residual, hessian, gap, pull, gain, likelihood = 1
+    cdef double prior = LOGIT_OFFSET_PRIOR if platt.of_logits else OFFSET_PRIOR
     cdef History* history
     for k in range(count):
         history = histories + k
@@ -222,16 +233,22 @@ cdef inline void _learn(
         pull = (residual if softmax else hessian) * gap
         if targets[k] > 0:
             residual -= weight
+            likelihood *= probabilities[k]
             _count_label(history, 1)
         else:
+            likelihood *= 1 if softmax else 1 - probabilities[k]
             _count_label(history, -1)
         gradient += residual * gap
         curvature += pull * gap
         history.surplus += residual
         history.curvature += (hessian - history.curvature) / history.memory
-        gain = 1 / (history.memory * history.curvature + OFFSET_PRIOR)
+        gain = 1 / (history.memory * history.curvature + prior)
         offsets[k] -= _clipped(residual * gain, LARGEST_MOVE)
         history.centre += pull * gain
+    cdef double loss = -log(max(likelihood, 1e-16 if platt.exclusive else 1e-300))
+    loss *= 1 if softmax else platt.per_output
+    platt.recent_losses = platt.recent_losses * ERROR_FADING + max(loss, 1e-100)
+    platt.recent_examples = platt.recent_examples * ERROR_FADING + 1
     if platt.mean_square:
         _move_slope(platt, gradient, curvature, count)
     if <long long>platt.n_examples % PERIOD == 0:

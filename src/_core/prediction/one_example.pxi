@@ -13,13 +13,23 @@ cdef object decision_one(Predictor predictor, CallScratch call, x, label):
     return predictor.encoder.decision(_scores(predictor, call, x, False, &row))
 
 
-cdef object predict_proba_one(Predictor predictor, CallScratch call, x, label):
+cdef object predict_proba_one(Predictor predictor, CallScratch call, x, top):
     if predictor.calibrator is None:
         raise AttributeError("predict_proba_one needs a classifier with probability=True")
     cdef LabelEncoder labels = predictor.encoder
-    scores = np.array([decision_one(predictor, call, x, None)])
-    probabilities = to_probabilities(scores, labels.is_exclusive())[0]
-    return dict(zip(labels.sorted_labels(), probabilities.tolist()))
+    cdef Py_ssize_t rank, count = labels.n_labels
+    cdef Row row
+    cdef double* shown = call.scratch.targets.doubles(2 * count + 1)
+    cdef double* probabilities = shown + count
+    labels.write(_scores(predictor, call, x, False, &row), 0, 1, shown, False)
+    cdef bint is_exclusive = labels.is_exclusive()
+    write_probabilities(
+        shown, 1 if is_exclusive and count == 2 else count, count, is_exclusive, probabilities
+    )
+    if top is None:
+        return {labels.labels[labels.ranked[rank]]: probabilities[rank] for rank in range(count)}
+    ranks = np.argsort(-copy_to_array(probabilities, (count,), np.float64), kind="stable")
+    return {labels.labels[labels.ranked[rank]]: probabilities[rank] for rank in ranks[:top].tolist()}
 
 
 cdef object explain_one(Predictor predictor, CallScratch call, x, label):

@@ -8,7 +8,7 @@ from winnowkit._core.features.scaling cimport Scaling
 from winnowkit._core.features.schema cimport Schema, SchemaSize
 from winnowkit._core.prediction.calibration cimport Calibrator
 from winnowkit._core.runtime.locks cimport Lock
-from winnowkit._core.scorer cimport Scorer, Scratch
+from winnowkit._core.scorer cimport Scorer, Scratch, check_row
 from winnowkit._core.targets.encoder cimport TargetEncoder
 
 cdef enum:
@@ -40,6 +40,8 @@ cdef class CallScratch:
         """Scale the example that was just read."""
         if scaling is None:
             return 0
+        if not self.reader.schema.allows_missing:
+            check_row(row)  # or scaling would hide a NaN
         return scaling.apply(row, self.reader.is_record, self.scratch.read)
 
     cdef inline int tidy(self) except -1:
@@ -55,7 +57,7 @@ ctypedef object (*OneExampleCall)(Predictor predictor, CallScratch call, x, labe
 
 cdef object predict_one(Predictor predictor, CallScratch call, x, label)
 cdef object decision_one(Predictor predictor, CallScratch call, x, label)
-cdef object predict_proba_one(Predictor predictor, CallScratch call, x, label)
+cdef object predict_proba_one(Predictor predictor, CallScratch call, x, top)
 cdef object explain_one(Predictor predictor, CallScratch call, x, label)
 
 

@@ -13,10 +13,11 @@ from winnowkit._core.data.batch cimport Batch, check_values
 from winnowkit._core.features.scaling cimport ScaledBatch
 from winnowkit._core.features.schema cimport PendingFeatures
 from winnowkit._core.features.tables cimport read_for_scoring
-from winnowkit._core.prediction.calibration cimport to_probabilities
+from winnowkit._core.prediction.calibration cimport to_probabilities, write_probabilities
 from winnowkit._core.runtime.interrupts cimport CYCLES_PER_THREAD, Interruptible
 from winnowkit._core.runtime.locks cimport PyThread_get_thread_ident
 from winnowkit._core.runtime.machine cimport atomic_add, atomic_claim, atomic_clear, atomic_read
+from winnowkit._core.runtime.memory cimport copy_to_array
 from winnowkit._core.scorer cimport check_scores
 from winnowkit._core.simd.dispatch cimport row_loops
 from winnowkit._core.targets.labels cimport LabelEncoder
@@ -62,7 +63,7 @@ cdef class Predictor:
             X, pending, self.schema_lock, self.needs_distinct_indices
         )
         if self.scaling is not None:
-            batch = ScaledBatch(batch, self.scaling)
+            batch = ScaledBatch(batch, self.scaling, self.schema.allows_missing)
         return _BatchScoring(self, batch, decide).run(n_threads)
 
 

@@ -36,6 +36,17 @@ cdef void _probabilities(
         out[k] = min(out[k], nextafter(out[best], 0))
 
 
+cdef void write_probabilities(
+    const double* scores, Py_ssize_t n_scores, Py_ssize_t n_labels, bint exclusive, double* out
+) noexcept nogil:
+    """For one example. Two classes have one score."""
+    if n_scores < n_labels:
+        _probabilities(scores, 1, False, out + 1)
+        out[0] = _sigmoid(-scores[0])
+    else:
+        _probabilities(scores, n_labels, exclusive, out)
+
+
 cdef cnp.ndarray to_probabilities(scores, bint exclusive):
     """From calibrated scores: one for each example, or a row of them."""
     cdef cnp.ndarray given = np.ascontiguousarray(scores)
@@ -43,10 +54,7 @@ cdef cnp.ndarray to_probabilities(scores, bint exclusive):
     cdef cnp.ndarray result = np.empty((n_rows, width))
     cdef const double* source = <double*>cnp.PyArray_DATA(given)
     cdef double* out = <double*>cnp.PyArray_DATA(result)
+    cdef Py_ssize_t n_scores = 1 if given.ndim == 1 else width
     for i in range(n_rows):
-        if given.ndim == 1:
-            _probabilities(source + i, 1, False, out + 2 * i + 1)
-            out[2 * i] = _sigmoid(-source[i])
-        else:
-            _probabilities(source + i * width, width, exclusive, out + i * width)
+        write_probabilities(source + i * n_scores, n_scores, width, exclusive, out + i * width)
     return result

@@ -84,6 +84,13 @@ cdef struct Best:
     double value
 
 
+cdef struct Table:  # an averaged table of weights
+    double* weights
+    double* weighted_updates
+    double total_round_weight
+    Py_ssize_t stride
+
+
 cdef struct Columns:  # how to standardise a dense row
     const double* shifts
     const double* factors
@@ -155,6 +162,11 @@ cdef struct RowLoops:
     ) noexcept nogil
     void (*to_floats)(const double* values, Py_ssize_t size, float* out) noexcept nogil
     bint (*standardize)(const Row* row, const Columns* columns, double* out) noexcept nogil
+    double (*adapt)(
+        double* squares, const Row* row, double decay, double size, double prior, double* out
+    ) noexcept nogil
+    void (*add_outer)(const Table* table, const Row* row, const double* steps) noexcept nogil
+    void (*softmax)(const double* scores, Py_ssize_t size, double* out) noexcept nogil
 
 
 cdef enum Term:

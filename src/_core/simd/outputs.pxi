@@ -42,3 +42,22 @@ cdef Py_ssize_t violated_outputs(
         count += vec_pack_nonzero(y, j, steps + count, outputs + count)
         j += LANES
     return count
+
+
+cdef void softmax(const double* scores, Py_ssize_t size, double* out) noexcept nogil:
+    """It reads and writes whole vectors."""
+    cdef Py_ssize_t k
+    cdef double highest = scores[0], total = 0
+    for k in range(1, size):
+        highest = max(highest, scores[k])
+    k = 0
+    while k < size:
+        vec_store(out + k, vec_exp2(vec_min(vec_splat(0), vec_mul(
+            vec_sub(vec_load(scores + k), vec_splat(highest)), vec_splat(M_LOG2E)
+        ))))
+        k += LANES
+    for k in range(size):
+        total += out[k]
+    total = 1 / total
+    for k in range(size):
+        out[k] *= total

@@ -1,4 +1,4 @@
-# Changes to one output's weights, at a row's features.
+# Changes to the weights, at a row's features.
 
 cdef void add_scaled(
     double* column, Py_ssize_t stride, const Row* row, double scale
@@ -82,3 +82,67 @@ cdef void rebalance(
         _rebalance(output[0], 1, NULL, row, rate, scratch)
     else:
         _rebalance(output[0], 1, row.indices, row, rate, scratch)
+
+
+cdef double adapt(
+    double* squares, const Row* row, double decay, double size, double prior, double* out
+) noexcept nogil:
+    """G = decay G + size x² where x is not zero. Writes x / sqrt(prior + G), and returns its dot
+    product with x.
+    """
+    cdef const double* x = row.values
+    cdef const int* indices = row.indices
+    cdef Py_ssize_t j, count = row.size
+    if indices == NULL:
+        for j in range(count):
+            squares[j] = squares[j] * (decay if x[j] != 0 else 1) + size * (x[j] * x[j])
+            out[j] = x[j] / sqrt(prior + squares[j])
+    else:
+        for j in range(count):
+            out[j] = squares[indices[j]] * (decay if x[j] != 0 else 1) + size * (x[j] * x[j])
+            squares[indices[j]] = out[j]
+        for j in range(count):
+            out[j] = x[j] / sqrt(prior + out[j])
+    cdef vec total = vec_splat(0)
+    j = 0
+    while j + LANES <= count:
+        total = vec_fma(vec_load(x + j), vec_load(out + j), total)
+        j += LANES
+    cdef double rest = vec_sum(total)
+    for j in range(j, count):
+        rest += x[j] * out[j]
+    return rest
+
+
+cdef void add_outer(const Table* table, const Row* row, const double* steps) noexcept nogil:
+    """w[j, k] += x[j] steps[k], for a whole stride of steps."""
+    cdef Py_ssize_t j, k, offset, stride = table.stride
+    cdef double* weights = table.weights
+    cdef double* weighted_updates = table.weighted_updates
+    cdef const double* x = row.values
+    cdef const int* indices = row.indices
+    cdef double step = steps[0], weighted = step * table.total_round_weight
+    cdef vec change, value, total = vec_splat(table.total_round_weight)
+    if stride == 1 and indices == NULL:
+        for j in range(row.size):
+            weights[j] += x[j] * step
+            weighted_updates[j] += x[j] * weighted
+    elif stride == 1:
+        for j in range(row.size):
+            weights[indices[j]] += x[j] * step
+            weighted_updates[indices[j]] += x[j] * weighted
+    else:
+        for j in range(row.size):
+            offset, value, k = (j if indices == NULL else indices[j]) * stride, vec_splat(x[j]), 0
+            while k + LANES <= stride:
+                change = vec_mul(value, vec_load(steps + k))
+                vec_store(weights + offset + k, vec_add(vec_load(weights + offset + k), change))
+                vec_store(
+                    weighted_updates + offset + k,
+                    vec_add(vec_load(weighted_updates + offset + k), vec_mul(change, total)),
+                )
+                k += LANES
+            for k in range(k, stride):
+                step = x[j] * steps[k]
+                weights[offset + k] += step
+                weighted_updates[offset + k] += step * table.total_round_weight

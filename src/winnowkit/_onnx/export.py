@@ -71,7 +71,7 @@ def to_onnx(model: Estimator | Snapshot) -> Any:
     with ReadLease(learner._trained) as predictor:
         if (reason := _obstacle(predictor, settings["features"])) is not None:
             raise ValueError(f"cannot export this {name}: {reason}")
-        X, names = _input(graph, predictor)
+        X, names = _input(graph, predictor, settings["features"] is not None)
         scorer, encoder = predictor.scorer, predictor.encoder
         if isinstance(scorer, SupportSet):
             scores = scoring.kernel_scores(X, scorer, encoder.output_order)
@@ -119,12 +119,12 @@ def _obstacle(predictor: Predictor, features: Features | None) -> str | None:
     return None
 
 
-def _input(graph: Graph, predictor: Predictor) -> tuple[Value, list[Any] | None]:
+def _input(graph: Graph, predictor: Predictor, allows_missing: bool) -> tuple[Value, list[Any] | None]:
     """The features in the model's order, and the names of the input's columns."""
     schema, scaling, width = predictor.schema, predictor.scaling, predictor.scorer.n_features
     given = graph.input("X", np.float32, [ROWS, width])
     faults, message = given.then("IsInf"), "X contains infinity"
-    if scaling is None:
+    if not allows_missing:
         faults, message = faults.then("Or", given.then("IsNaN")), "X contains NaN or infinity"
     # Weights can be far outside float32's range, and sums of them can cancel.
     X = graph.refusing(given.cast(np.float64), faults, message)

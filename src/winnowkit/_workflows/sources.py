@@ -43,15 +43,15 @@ class BatchSource:
         self.curve: list[tuple[int, float]] = []
         """The number of examples seen, and the recent error, at ever longer intervals."""
         self._data, self._fraction_read = data, fraction_read
-        self._max_passes, self._bar = max_passes, bar
+        self.max_passes, self._bar = max_passes, bar
         self._keeps_last_rows = self.is_stream and hasattr(learner, "calibration_")
         self._last: list[Batch] = []
         self._sampled: Array = np.empty(0, int)  # positions, sorted
         self._held_out: Array | None = None  # positions that training skips
 
-    def learn(self, *, calibrates_online: bool) -> Model:
-        self._must_detach = not calibrates_online
-        self.n_passes, _ = epochs.run_passes(self._pass, self._status, self._max_passes, self._bar)
+    def learn(self, *, calibrates_online: bool, n_passes: int | None = None) -> Model:
+        self._must_detach, most = not calibrates_online, n_passes or self.max_passes
+        self.n_passes += epochs.run_passes(self._pass, self._status, most, self._bar)[0]
         if not models.is_trained(self.learner):
             raise ValueError("nothing was learned, because every example has weight zero")
         return cast(Model, self.learner._trained)
@@ -75,7 +75,7 @@ class BatchSource:
 
     def _status(self, n_passes: int) -> str:
         learner = self.learner
-        return f"pass {n_passes}, {models.error_name(learner)} {models.error_text(learner)}"
+        return f"pass {self.n_passes + n_passes}, {models.error_name(learner)} {models.error_text(learner)}"
 
     def _n_changes(self) -> int:
         return self.learner._trained.n_changes if models.is_trained(self.learner) else 0
@@ -127,19 +127,22 @@ class BatchSource:
             positions.append(_positions(batch))
         return cast(Floats, np.concatenate(parts)[np.argsort(np.concatenate(positions))])
 
+    def without(self, rows: Array) -> "BatchSource":
+        no_bar = ProgressBar("", is_shown=False)
+        twin = self.learner._uncalibrated()
+        source = BatchSource(twin, self._data, self._fraction_read, self.max_passes, no_bar)
+        source._held_out = self._sampled[rows]
+        return source
+
     def fit_without(self, rows: Array, start: Model | None) -> Model:
-        twin = self.learner._untrained().set_params(probability=False)
-        n_passes = self._max_passes
+        source, n_passes = self.without(rows), self.max_passes
         if start is None:  # it must memorise as much as a resumed model may have
             n_passes = min(max(self.learner.n_seen_ // self.n_rows, n_passes), 2 * n_passes)
         else:
             with StateLease(start) as state:
                 settings = start.settings | {"probability": False}
-                twin._model = twin._restored_model(state | {"settings": settings})
-        no_bar = ProgressBar("", is_shown=False)
-        source = BatchSource(twin, self._data, self._fraction_read, n_passes, no_bar)
-        source._held_out = self._sampled[rows]
-        return epochs.train(source)
+                source.learner._model = self.learner._restored_model(state | {"settings": settings})
+        return source.learn(calibrates_online=False, n_passes=n_passes)
 
     def _sampled_rows(self) -> Iterator[Batch]:
         with nullcontext(self._last) if self.is_stream else self._reading() as batches:

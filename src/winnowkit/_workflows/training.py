@@ -103,7 +103,7 @@ def _make_passes(
                     bar.show(fraction_read(), f"read {buffer.n_rows:,} rows")
         holds_out = previous is None or _drop_memorised(previous, learner, buffer.n_rows)
         source = BatchSource(learner, batches if is_stream else buffer, fraction_read, most, bar)
-        epochs.train(source, previous)
+        epochs.train(source, previous, is_resumed=models.is_trained(learner))
     notes = {HOLDS_OUT: holds_out} if hasattr(learner, "calibration_") else {}
     return Result(source.n_rows, source.n_passes, source.curve, notes)
 

@@ -62,7 +62,7 @@ class Sample(NamedTuple):
     def enough_rows(self) -> int:
         """How many of the rows Platt scaling needs, if they are drawn at random."""
         n_rows, n_outputs = self.truth.shape
-        if n_rows <= ENOUGH_ROWS:
+        if n_rows <= ENOUGH_ROWS or self.truth.dtype != bool:
             return ENOUGH_ROWS
         counts = self.truth.sum(axis=0)
         counts = np.append(counts, n_rows - counts)
@@ -130,6 +130,8 @@ def sample_size(model: Model) -> int:
 def labelled_rows(model: Model, training_set: TrainingSet, y: Any = None) -> tuple[Array, Sample]:
     """The rows that have weight, and their labels. `y` is needed unless `fit` sorted the labels."""
     rows, targets, weights = training_set.labelled_rows()
+    if not isinstance(model.encoder, LabelEncoder):
+        return rows, Sample(targets[:, None], weights, True)
     if targets.ndim == 2:
         return rows, Sample(targets[:, model.encoder.output_order], weights, False)
     classes = classes_of(model)
@@ -168,7 +170,7 @@ def scored_folds(
     model: Model, data: Data, sample: Sample, shuffled: Array, start: Model | None
 ) -> Iterator[tuple[Array, Floats]]:
     """Each fold's rows, and the whole sample's scores from a model trained without them."""
-    for fold in _folds(sample, shuffled):
+    for fold in folds_of(sample, shuffled, sample.enough_rows):
         twin = data.fit_without(fold, start)
         yield fold, by_output(data.scores(twin), twin, model)
 
@@ -210,12 +212,13 @@ def attach(
         slope_curvature=loss.curvature / len(rows),
         mean_weight=sample.mean_weight,
         mean_square=_size(scores, part) ** 2,
+        log_loss=loss.loss / (len(rows) if sample.exclusive else scores.size),
     )
     _attach(model, state)
 
 
 def _attach(model: Model, state: State) -> None:
-    calibrator = Calibrator(is_exclusive(model))
+    calibrator = Calibrator(is_exclusive(model), model.rule.gives_logits)
     calibrator.restore(state, model.encoder.n_outputs)
     model.calibrator = calibrator
 
@@ -227,13 +230,13 @@ def detach(model: Model) -> tuple[Platt, int]:
     return Platt(*calibrator.platt(model.encoder.output_order)), int(calibrator.n_examples)
 
 
-def _folds(sample: Sample, shuffled: Array) -> list[Array]:
-    """Stratified folds, none of which takes a class's only example."""
+def folds_of(sample: Sample, shuffled: Array, enough: int) -> list[Array]:
+    """Stratified folds with `enough` rows in all, none of which takes a class's only example."""
     first_label = np.where(sample.truth.any(axis=1), 1 + sample.truth.argmax(axis=1), 0)
     by_class = shuffled[np.argsort(first_label[shuffled], kind="stable")]
     spare = by_class[np.bincount(first_label)[first_label[by_class]] > 1]
     folds = [spare[start::N_FOLDS] for start in range(min(N_FOLDS, len(spare)))]
-    return folds[: 1 + sample.enough_rows // len(folds[0])] if folds else []
+    return folds[: 1 + enough // len(folds[0])] if folds else []
 
 
 def tempered(scores: Floats, sample: Sample) -> tuple[Floats, Sample]:

@@ -9,7 +9,8 @@ from typing import Protocol, TypeAlias
 
 from winnowkit._core import Model
 from winnowkit._utils.progress import ProgressBar
-from winnowkit.base import calibration, recalibration
+from winnowkit._utils.types import Array
+from winnowkit.base import calibration, recalibration, stopping
 
 Report: TypeAlias = Callable[[float], None]
 """Takes the fraction of the pass that is done."""
@@ -17,11 +18,15 @@ Report: TypeAlias = Callable[[float], None]
 
 class Source(calibration.Data, Protocol):
     single_pass: bool
+    max_passes: int
     is_stream: bool
     """Whether the rows can be read only once."""
 
-    def learn(self, *, calibrates_online: bool) -> Model:
-        """Train the model. Unless `calibrates_online`, its calibrator is detached first."""
+    def learn(self, *, calibrates_online: bool, n_passes: int | None = None) -> Model:
+        """Make all the passes, or so many more. Unless `calibrates_online`, it has no calibrator."""
+
+    def without(self, rows: Array) -> "Source":
+        """The source of a new, uncalibrated model, with all but these rows of the sample."""
 
 
 def run_passes(
@@ -49,13 +54,15 @@ def run_passes(
     return n_passes, converged
 
 
-def train(source: Source, previous: Model | None = None) -> Model:
-    """Train a model and calibrate it. If training resumes, `previous` is a copy from before.
+def train(source: Source, previous: Model | None = None, *, is_resumed: bool = False) -> Model:
+    """Train a model and calibrate it. If a calibrated one resumes, `previous` is a copy from before.
 
     A single pass calibrates online, from each row's score before the row is learned. Later passes
     score rows that the model has memorised, and a resumed model may have met them before, so both
     need held-out rows instead. Only a stream has none to give.
     """
+    if source.learner._stops_early and not (source.single_pass or is_resumed):
+        return stopping.train(source)
     if not getattr(source.learner, "probability", False):
         return source.learn(calibrates_online=True)
     is_online = source.is_stream or (source.single_pass and previous is None)

@@ -41,6 +41,15 @@ def fit(
     estimator: Fitted, X: Examples, y: Targets, sample_weight: Weights, **options: Any
 ) -> Fitted:
     """Train a new model, and only then replace the estimator's old one."""
+    model = epochs.train(_opened(estimator, X, y, sample_weight, options))
+    release_names(estimator, model)
+    estimator._start_over_with(model)
+    return estimator
+
+
+def _opened(
+    estimator: Estimator, X: Examples, y: Targets, sample_weight: Weights, options: dict[str, Any]
+) -> "_InMemory":
     table, y = as_table(X), estimator._as_targets(y, None)
     n_rows = count_rows(table)
     if n_rows == 0:
@@ -52,10 +61,7 @@ def fit(
         raise ValueError("every sample weight or class weight is zero: there is nothing to fit")
     training_set.open_for_fit(model.settings.get("class_weight") == "balanced")
     check_fit_class_weight(model.settings.get("class_weight"), model.encoder, y)
-    epochs.train(_InMemory(estimator, model, training_set, table, y, weights, options))
-    release_names(estimator, model)
-    estimator._start_over_with(model)
-    return estimator
+    return _InMemory(estimator, model, training_set, table, y, weights, options)
 
 
 def release_names(estimator: Estimator, model: Model) -> None:
@@ -81,11 +87,13 @@ class _InMemory:
 
     def __post_init__(self) -> None:
         self.single_pass, self.n_rows = self.learner._sees_each_row_once(), self.training_set.n_rows
+        self.max_passes = getattr(self.learner, "max_iter", 1)
 
-    def learn(self, *, calibrates_online: bool) -> Model:
+    def learn(self, *, calibrates_online: bool, n_passes: int | None = None) -> Model:
         if not calibrates_online:
             self.model.calibrator = None
-        self.learner._train(self.model, self.training_set, self.table, **self.options)
+        options = self.options if n_passes is None else {"n_passes": n_passes}
+        self.learner._train(self.model, self.training_set, self.table, **options)
         return self.model
 
     def sample(self, model: Model, rng: "np.random.Generator") -> calibration.Sample:
@@ -95,15 +103,18 @@ class _InMemory:
     def scores(self, model: Model) -> Floats:
         return cast(Floats, self.learner._score(model, self.table)[self.rows])
 
-    def fit_without(self, rows: Array, start: Model | None) -> Model:
+    def without(self, rows: Array) -> "_InMemory":
         # Rows are left out by weight, which works for every form of input.
         weights = np.zeros(count_rows(self.table))
         kept = np.delete(self.rows, rows)
         weights[kept] = 1 if self.weights is None else self.weights[kept]
-        twin = type(self.learner)(**self.learner.get_params(deep=False))
-        class_weight = cast(LabelEncoder, self.model.encoder).class_weight
-        twin.set_params(probability=False, verbose=False, class_weight=class_weight)
-        return fit(twin, self.table, self.y, weights, **self.options)._trained
+        twin = self.learner._uncalibrated()
+        if isinstance(self.model.encoder, LabelEncoder):
+            twin.set_params(class_weight=self.model.encoder.class_weight)
+        return _opened(twin, self.table, self.y, weights, self.options)
+
+    def fit_without(self, rows: Array, start: Model | None) -> Model:
+        return self.without(rows).learn(calibrates_online=False)
 
 
 class IterativeEstimator(Estimator):
@@ -129,23 +140,25 @@ class IterativeEstimator(Estimator):
         """
         return fit(self, X, y, sample_weight)
 
-    def _train(self, model: Model, training_set: TrainingSet, X: Examples) -> None:
+    def _train(
+        self, model: Model, training_set: TrainingSet, X: Examples, n_passes: int | None = None
+    ) -> None:
         trainer, counters = Trainer(training_set, self._shuffle_seed()), model.counters
 
         def run_pass(number: int, report: epochs.Report | None) -> int:
-            before = model.n_changes
+            before, done = model.n_changes, counters.n_passes + number
             if report is None:
                 trainer.run_pass()
             else:
-                trainer.run_pass(lambda: report(counters.n_seen / training_set.n_rows - number))
+                trainer.run_pass(lambda: report(counters.n_seen / training_set.n_rows - done))
             return model.n_changes - before
 
         def status(n_passes: int) -> str:
             return f"{counters.n_seen:,} examples, {counters.n_updates:,} updates"
 
         with ProgressBar(type(self).__name__, self.verbose) as bar:
-            outcome = epochs.run_passes(run_pass, status, self.max_iter, bar)
-        counters.n_passes, counters.converged = outcome
+            made, converged = epochs.run_passes(run_pass, status, n_passes or self.max_iter, bar)
+        counters.n_passes, counters.converged = counters.n_passes + made, converged
         model.rule.finish_fit()
 
     def _sees_each_row_once(self) -> bool:
@@ -172,6 +185,16 @@ class IterativeEstimator(Estimator):
         rate of a novelty detector. It is cheap to read.
         """
         return self._trained.recent_error
+
+    @property
+    def recent_log_loss_(self) -> float:
+        """The log loss on those same examples. Only a classifier with probabilities has it.
+
+        With many labels it is the mean over them. It is cheap to read.
+        """
+        if (calibrator := self._trained.calibrator) is None:
+            raise AttributeError("only a classifier with probability=True has a log loss")
+        return calibrator.recent_log_loss
 
     @property
     def n_mistakes_(self) -> int:

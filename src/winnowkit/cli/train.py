@@ -82,8 +82,10 @@ def run(arguments: argparse.Namespace) -> None:
     apply_settings(model, settings)
     _check_options(model, arguments, settings)
     reader = DataReader(_options.read_options(arguments), model, labelled=True, learning=True)
+    # Held-out rows cannot say when to stop, if a model may have learned them before.
+    is_resumed_early = arguments.resume and model._stops_early and "max_iter" not in settings
     schedule = training.Schedule(
-        max_passes=arguments.passes or model.max_iter,
+        max_passes=arguments.passes or (1 if is_resumed_early else model.max_iter),
         shuffle=getattr(model, "shuffle", False) and not arguments.no_shuffle,
         buffer_bytes=(arguments.buffer or _BUFFER_MIB) << 20,
         shows_progress=sys.stderr.isatty() and not arguments.quiet,

@@ -101,6 +101,7 @@ class _Rounds:
         self, cluster: Cluster, learner: LinearModel, width: int, seed: int | None
     ) -> None:
         self.learner, self.single_pass = learner, learner._sees_each_row_once()
+        self.max_passes, self._n_rounds = learner.max_iter, 0
         self._cluster, self._width, self._seed = cluster, width, seed
         self.state = cluster.mixed(learner, None, self._on_shards(tasks.blank_model))
         blank = cluster.gather(self.state)
@@ -119,7 +120,8 @@ class _Rounds:
         return self._cluster.on_shards(task, self.learner, self._width, *arguments)
 
     def _round(self, number: int, report: epochs.Report | None) -> int:
-        seeds = None if self._seed is None else (self._seed, number)
+        seeds = None if self._seed is None else (self._seed, self._n_rounds)
+        self._n_rounds += 1
         states = self._on_shards(tasks.run_pass, self.state, seeds, self._calibrates_online)
         self.state = self._cluster.mixed(self.learner, self.state, states)
         before, counters = self._totals.n_changes, self._totals.counters
@@ -128,16 +130,15 @@ class _Rounds:
         return self._totals.n_changes - before
 
     def _status(self, n_passes: int) -> str:
-        return f"round {n_passes}, {self._totals.counters.n_updates:,} updates"
+        return f"round {self._n_rounds}, {self._totals.counters.n_updates:,} updates"
 
-    def learn(self, *, calibrates_online: bool) -> Model:
+    def learn(self, *, calibrates_online: bool, n_passes: int | None = None) -> Model:
         learner, self._calibrates_online = self.learner, calibrates_online
         with ProgressBar(type(learner).__name__, learner.verbose) as bar:
-            n_passes, converged = epochs.run_passes(
-                self._round, self._status, learner.max_iter, bar
-            )
+            most = n_passes or self.max_passes
+            _, converged = epochs.run_passes(self._round, self._status, most, bar)
         model = learner._restored_model(self._cluster.gather(self.state))
-        model.counters.n_passes, model.counters.converged = n_passes, converged
+        model.counters.n_passes, model.counters.converged = self._n_rounds, converged
         for name in mixing.TALLIED:
             setattr(model.counters, name, getattr(self._totals.counters, name))
         self._states[model] = self.state
@@ -155,13 +156,15 @@ class _Rounds:
         found = self._cluster.on_some(tasks.scores, self._sampled, *arguments)
         return np.concatenate(self._cluster.gather(found))
 
-    def fit_without(self, rows: Array, start: Model | None) -> Model:
+    def without(self, rows: Array) -> "_Rounds":
         numbers, parts = zip(*self._sampled.items(), strict=True)
         owners, places = np.repeat(numbers, [*map(len, parts)])[rows], np.concatenate(parts)[rows]
         held_out = {number: places[owners == number] for number in numbers}
         shards = self._cluster.on_some(tasks.without, held_out)
-        learner = self.learner._untrained().set_params(probability=False, verbose=False)
-        twin = _Rounds(Cluster(self._cluster.client, shards), learner, self._width, self._seed)
-        model = epochs.train(twin)
-        self._states[model] = twin.state
-        return model
+        cluster = Cluster(self._cluster.client, shards)
+        twin = _Rounds(cluster, self.learner._uncalibrated(), self._width, self._seed)
+        twin._states = self._states
+        return twin
+
+    def fit_without(self, rows: Array, start: Model | None) -> Model:
+        return self.without(rows).learn(calibrates_online=False)

@@ -1,0 +1,56 @@
+"""`AdaptiveRegressor`'s losses. Residuals are in deviations of the targets, so any scale will do."""
+
+cdef double REGRESSION_RATE = 4
+cdef double HUBER_WIDTH = 4  # deviations
+cdef double SHORT_AVERAGE = 100  # rounds
+
+
+@cython.final
+cdef class RegressionRule(AdaptiveRule):
+    cdef double width  # past which a residual counts no more
+    cdef Responses responses
+
+    def __init__(self, *, str loss, **options):
+        super().__init__(**options)
+        self.width, self.responses = HUBER_WIDTH if loss == "huber" else 1e6, Responses()
+
+    cdef int update(self, WeightTable table, const Example* example) except -1 nogil:
+        """r = weight * clip((y - prediction) / deviation)"""
+        cdef double y = self.responses.clipped(example.response), weight = example.targets[0]
+        cdef double error = y - example.scores[0] if self.n_rounds else 0
+        cdef double unit = sqrt(self.responses.values.variance) or fabs(error)
+        cdef double* r = self.residuals.doubles(1)
+        cdef double age = self.responses.values.age
+        if not fabs(y) <= LARGEST_WEIGHT:
+            refuse_overflow()
+        cdef double residual = self._residual(error, unit)
+        cdef double of_average = self._residual(y - example.averaged[0], unit)
+        cdef bint is_first = self.n_rounds == 0
+        r[0] = weight * residual
+        self.descend(table, example.row, r, self.learning_rate or REGRESSION_RATE, unit, weight)
+        self.follow_drift(of_average * of_average - residual * residual)
+        if is_first:
+            table.add_at(CONSTANT, 0, y - example.scores[0])
+        if self.responses.observe(example.response, example.scores[0]):
+            self._start_over(table)
+        if table.most_missed or self.responses.values.age < age:  # a field or the targets changed
+            self.n_rounds = min(self.n_rounds, SHORT_AVERAGE)
+            table.stop_catching_up()
+        return True
+
+    cdef inline double _residual(self, double error, double unit) noexcept nogil:
+        return min(max(error / unit, -self.width), self.width) if unit else 0
+
+    cdef void _start_over(self, WeightTable table) noexcept nogil:
+        cdef Py_ssize_t feature
+        for feature in range(CONSTANT, table.n_features):
+            table.clear(feature)
+            table.arrays_of_rule[0][feature] = 0
+        table.weights[CONSTANT], self.n_rounds = self.responses.values.mean, 1
+
+    cdef dict state(self):
+        return AdaptiveRule.state(self) | self.responses.state()
+
+    cdef int restore(self, dict state) except -1:
+        self.responses.restore(state)
+        return AdaptiveRule.restore(self, state)
