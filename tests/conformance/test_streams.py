@@ -50,6 +50,19 @@ def test_a_start_that_is_only_somewhat_loud_is_forgotten(factor):
     assert 0.7 < model.support_vectors_[:, 0].std() < 1.4
 
 
+@pytest.mark.parametrize("kind", [AveragedPerceptron, wk.BalancedWinnow, wk.VotedPerceptron])
+@pytest.mark.parametrize("start", ["sorted", "quiet"])
+def test_an_average_recovers_from_a_start_that_no_statistic_shows(kind, start):
+    X, y = plane(12_000)
+    if start == "sorted":
+        order = np.argsort(y[:10_000], kind="stable")
+        X[:10_000], y[:10_000] = X[order], y[order]
+    else:
+        X[:10_000, 0] /= 4
+    model = kind(features=Features()).partial_fit(X, y)
+    assert model.score(*plane(2000, 1)) > 0.96
+
+
 def eventful(n_rows=1500):
     """Outliers, new units, a clock, a late field, a heavy tail and a late class."""
     rng = np.random.default_rng(0)

@@ -130,13 +130,17 @@ cdef class VotedPerceptronRule(KernelPerceptronRule):
     ) except -1 nogil:
         cdef const double* current = <double*>self.current_scores.data
         cdef bint changed = KernelPerceptronRule.learn(self, support, current, targets, scratch)
-        if support.table.most_missed:
+        if support.table.may_catch_up():
             support.table.catch_up(scores, current, targets, scratch.is_exclusive)
         cdef double time = support.table.total_round_weight + support.table.round_weight
         support.table.end_round(1)
         if support.table.total_round_weight < time:  # the table has changed its unit
             (<VotedSet>support).log.scale_times(support.table.total_round_weight / time)
         return changed
+
+    cdef int rescale(self, Rescaling rescaling) except -1:
+        (<SupportSet?>self.scorer).table.watch.is_on = True
+        return KernelRule.rescale(self, rescaling)
 
     cdef Py_ssize_t add(
         self, SupportSet support, const double* steps, KernelScratch scratch

@@ -8,6 +8,7 @@ from libc.string cimport memcpy
 
 from winnowkit._core.data.batch cimport Batch
 from winnowkit._core.features.moments cimport Responses
+from winnowkit._core.features.scaling cimport Rescaling
 from winnowkit._core.kernel.driver cimport (
     BudgetedRule, KernelRule, MarginPair, add_to_pair, check_step, evaluate_slot, insert_query,
     margin_pair, mark_stale,

@@ -95,7 +95,7 @@ cdef inline int _learn_one_output(
         changed = _update(
             rule, table, &row, Violated(1, &output, &y), _norm_from(rule, dots.squared_norm, raw)
         )
-    if table.most_missed:
+    if table.may_catch_up():
         table.catch_up(&dots.averaged, &dots.current, &y, True)
     return changed
 

@@ -52,6 +52,7 @@ cdef class LinearRule(UpdateRule):
         return state
 
     cdef int rescale(self, Rescaling rescaling) except -1:
+        (<WeightTable?>self.scorer).watch.is_on = self.averages
         return _rescale_weights(self, self.scorer.state(), rescaling)
 
     cdef int learn_chunk(self, Chunk* chunk, Scratch scratch) except -1 nogil:
@@ -98,7 +99,7 @@ cdef inline int _learn_example(
         chunk.is_exclusive,
     )
     cdef bint changed = rule.update(table, &example)
-    if table.most_missed:
+    if table.may_catch_up():
         table.catch_up(scores, current, example.targets, chunk.is_exclusive)
     return changed
 

@@ -40,6 +40,12 @@ cdef class FeatureArray:
     cdef readonly object merge
 
 
+cdef struct Watch:  # for an average that has gone out of date; see catching_up.pxi
+    bint is_on
+    double lead  # of the current weights over the average
+    Py_ssize_t last_label, n_repeats
+
+
 cdef struct WeightView:  # all that scoring needs of a weight table
     Weights values  # at [feature * stride + output]
     Bands bands
@@ -157,6 +163,7 @@ cdef class WeightTable(Scorer):
     cdef double round_weight, total_round_weight  # g(T) and G(T)
     cdef Buffer missed  # for each output, the G(t) from which its average is out of date
     cdef double most_missed  # 0 unless an average is catching up
+    cdef Watch watch
 
     cdef readonly double initial_weight
     cdef double initial_intercept
@@ -172,6 +179,9 @@ cdef class WeightTable(Scorer):
     cdef void mark_occupied(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil
     cdef void shrink(self, double factor) noexcept nogil
     cdef void end_round(self, double growth) noexcept nogil
+    cdef inline bint may_catch_up(self) noexcept nogil:
+        return self.most_missed or self.watch.is_on
+
     cdef void catch_up(
         self, const double* averaged, const double* current, const double* targets,
         bint is_exclusive,

@@ -21,7 +21,7 @@ from winnowkit._core.data.batch cimport Selection
 from winnowkit._core.data.matrices cimport DenseBatch
 from winnowkit._core.data.row cimport feature_at
 from winnowkit._core.runtime.memory cimport aligned_zeros, copy_to_array, copy_to_buffer, round_up
-from winnowkit._core.runtime.state cimport read_array, read_number
+from winnowkit._core.runtime.state cimport read_array, read_count, read_number
 from winnowkit._core.simd.loops cimport TILE_ROWS, VALUES_IN_CACHE, Strided
 
 from winnowkit._core.runtime.errors import check_same
@@ -277,8 +277,11 @@ cdef class WeightTable(Scorer):
         self, const double* averaged, const double* current, const double* targets,
         bint is_exclusive,
     ) noexcept nogil:
-        """Call it before `end_round` while `most_missed`, with the scores before the update."""
-        _catch_up(self, averaged, current, targets, is_exclusive)
+        """Call it before `end_round` if it `may_catch_up`, with the scores before the update."""
+        if self.watch.is_on and is_exclusive:
+            _watch(self, averaged, current, targets)
+        if self.most_missed:
+            _catch_up(self, averaged, current, targets, is_exclusive)
 
     cdef int fall_behind(self, Py_ssize_t start, Py_ssize_t stop, bint as_absent) except -1:
         if not (self.is_averaged and self.total_round_weight):
@@ -432,6 +435,7 @@ cdef class WeightTable(Scorer):
         twin.n_features, twin.n_outputs, twin.scale = self.n_features, self.n_outputs, self.scale
         twin.round_weight, twin.total_round_weight = self.round_weight, self.total_round_weight
         twin.missed, twin.most_missed = self.missed.copy(), self.most_missed * twin.is_averaged
+        twin.watch = self.watch if twin.is_averaged else Watch(False, 0, 0, 0)
         twin.initial_weight, twin.initial_intercept = self.initial_weight, self.initial_intercept
         twin.binarizes, twin.binarize_cutoff = self.binarizes, self.binarize_cutoff
         return twin
@@ -441,6 +445,8 @@ cdef class WeightTable(Scorer):
         state = dict(zip(SCALARS + self.array_names, (*scalars, *self._in_use())))
         if self.most_missed:
             state["missed_rounds"] = copy_to_array(self.missed.data, (self.n_outputs,), np.float64)
+        if self.watch.is_on:
+            state |= _watch_state(self.watch)
         return state
 
     cdef int restore(self, dict state, Py_ssize_t n_features, Py_ssize_t n_outputs) except -1:
@@ -457,6 +463,8 @@ cdef class WeightTable(Scorer):
             most = self.total_round_weight
             missed = read_array(state, "missed_rounds", np.float64, (n_outputs,), most)
             self.missed = copy_to_buffer(missed)
+        if self.is_averaged and "watched_lead" in state:
+            self.watch = _restored_watch(state)
         self.resize(n_features, n_outputs)
         for values, saved in zip(self._in_use(), arrays):
             values[:] = saved
