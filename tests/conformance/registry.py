@@ -41,6 +41,7 @@ class Learner:
 
 REGRESSOR = {"task": "regression", "multiclass": False, "multilabel": False}
 DETECTOR = REGRESSOR | {"task": "novelty"}
+UNSCALED = {"features": winnowkit.Features(standardize=False)}
 
 
 def with_kernel(cls, params=(), **flags):
@@ -55,6 +56,13 @@ LEARNERS = [
     Learner(winnowkit.Perceptron),
     Learner(winnowkit.AveragedPerceptron),
     Learner(winnowkit.AveragedPerceptron, {"halflife": 20}),
+    Learner(winnowkit.AdaptivePerceptron, stream_params=UNSCALED),
+    Learner(
+        winnowkit.AdaptivePerceptron,
+        {"halflife": 20, "probability": False},
+        stream_params=UNSCALED,
+    ),
+    Learner(winnowkit.AdaptiveRegressor, stream_params=UNSCALED, **REGRESSOR),
     Learner(winnowkit.DualPerceptron, online=False),
     with_kernel(winnowkit.KernelPerceptron),
     with_kernel(winnowkit.VotedPerceptron),

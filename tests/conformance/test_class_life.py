@@ -21,7 +21,13 @@ from tests.support import (
     stream,
 )
 
-AVERAGED = [wk.AveragedPerceptron, wk.BalancedWinnow, wk.VotedPerceptron, wk.BudgetSVC]
+AVERAGED = [
+    wk.AveragedPerceptron,
+    wk.BalancedWinnow,
+    wk.AdaptivePerceptron,
+    wk.VotedPerceptron,
+    wk.BudgetSVC,
+]
 OTHERS = [
     wk.Perceptron,
     wk.Winnow1,
@@ -107,7 +113,7 @@ def test_200_examples_teach_a_late_class(kind, n_classes, probability):
     assert model.score(X[~is_new], y[~is_new]) > 0.8
 
 
-@pytest.mark.parametrize("kind", AVERAGED[:2])
+@pytest.mark.parametrize("kind", AVERAGED[:3])
 def test_a_late_label_is_not_given_to_every_row_and_is_then_learned(kind):
     X, Y = multilabel_problem(rows=22_000)
     model = kind().partial_fit(X[:20_000], as_sets(Y[:20_000, :3]))

@@ -15,7 +15,7 @@ from tests.conformance.registry import learners
 from tests.support import assert_close, assert_same, loaded, saved, scores, stream
 from winnowkit import AveragedPerceptron, BudgetSVC, Features, NormaRegressor
 
-RECOMMENDED = [AveragedPerceptron, wk.BalancedWinnow, BudgetSVC]
+RECOMMENDED = [wk.AdaptivePerceptron, AveragedPerceptron, wk.BalancedWinnow, BudgetSVC]
 recommended = pytest.mark.parametrize("kind", RECOMMENDED)
 both_ways = pytest.mark.parametrize("method", ["fit", "partial_fit"])
 

@@ -26,7 +26,7 @@ cdef double OUTLYING = 25  # times the scores' root mean square
 cdef double LARGEST_SCORE = 1e100
 cdef double SMALLEST_SQUARE = 1e-200
 cdef double OFFSET_PRIOR = 1  # curvature that no example gave, so that a rare class moves calmly
-cdef double LOGIT_OFFSET_PRIOR = 20  # for scores that are nearly calibrated already
+cdef double LOGIT_OFFSET_PRIOR = 20, LOGIT_SLOPE_PRIOR = 200  # for nearly calibrated scores
 cdef double LARGEST_MOVE = 0.25  # of an offset, and as a fraction of the slope
 cdef double FLATTEST = 1e-3, STEEPEST = 100  # the slope times the scores' root mean square
 ERROR_FADING = 1 - 1.0 / 1000  # of the recent error and the recent log loss
@@ -274,7 +274,9 @@ cdef inline double _follow_scale(Calibrator platt, double square) noexcept nogil
     """Learn from the mean square of an example's scores. Return its weight: 1 unless it outlies."""
     if square <= SMALLEST_SQUARE:
         return 1
-    if not platt.knows_scale:
+    if platt.of_logits:  # its slope is near 1 from the start
+        platt.mean_square, platt.knows_scale = platt.mean_square or 1, True
+    elif not platt.knows_scale:
         _guess_scale(platt, square)
     cdef double bound = OUTLYING * OUTLYING * platt.mean_square
     cdef double fading = 1 / SCALE_MEMORY
@@ -302,6 +304,7 @@ cdef inline void _move_slope(
     cdef double slope = platt.slope, size = sqrt(platt.mean_square), steepness = slope * size
     # Under a slope that is far too steep every probability is 0 or 1, so none gives curvature.
     cdef double damping = 0.1 * platt.mean_square if steepness < 10 else 10 / (slope * slope)
+    damping += LOGIT_SLOPE_PRIOR / (slope * slope) if platt.of_logits else 0
     cdef double reach = LARGEST_MOVE * (slope if steepness > 0.1 else 0.1 / size)
     platt.slope_curvature += (curvature - platt.slope_curvature) / platt.memory
     slope -= _clipped(gradient / (platt.memory * platt.slope_curvature + damping), reach)

@@ -117,7 +117,9 @@ class LogisticRule(UpdateRule):
     def __init__(self, *, learning_rate: float | str, halflife: float | None) -> None: ...
 
 class RegressionRule(UpdateRule):
-    def __init__(self, *, learning_rate: float | str, halflife: float | None, loss: str) -> None: ...
+    def __init__(
+        self, *, learning_rate: float | str, halflife: float | None, loss: str
+    ) -> None: ...
 
 class WinnowRule(UpdateRule):
     def __init__(

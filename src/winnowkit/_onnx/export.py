@@ -119,7 +119,9 @@ def _obstacle(predictor: Predictor, features: Features | None) -> str | None:
     return None
 
 
-def _input(graph: Graph, predictor: Predictor, allows_missing: bool) -> tuple[Value, list[Any] | None]:
+def _input(
+    graph: Graph, predictor: Predictor, allows_missing: bool
+) -> tuple[Value, list[Any] | None]:
     """The features in the model's order, and the names of the input's columns."""
     schema, scaling, width = predictor.schema, predictor.scaling, predictor.scorer.n_features
     given = graph.input("X", np.float32, [ROWS, width])
