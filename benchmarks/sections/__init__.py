@@ -11,6 +11,7 @@ SECTIONS = (
     "memory",
     "startup",
     "accuracy",
+    "adaptive",
     "matrix",
     "kernel",
     "svm",

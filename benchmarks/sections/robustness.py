@@ -27,9 +27,16 @@ from benchmarks.disturbances import (
     rarest_class,
 )
 from benchmarks.report import markdown_table, skipped_for_lack_of_data
-from winnowkit import AveragedPerceptron, BalancedWinnow, BudgetSVC, Features, NormaRegressor
+from winnowkit import (
+    AdaptivePerceptron,
+    AveragedPerceptron,
+    BalancedWinnow,
+    BudgetSVC,
+    Features,
+    NormaRegressor,
+)
 
-RECOMMENDED: tuple[type, ...] = (AveragedPerceptron, BalancedWinnow, BudgetSVC)
+RECOMMENDED: tuple[type, ...] = (AdaptivePerceptron, AveragedPerceptron, BalancedWinnow, BudgetSVC)
 
 _SETS = ("ijcnn1", "letter", "shuttle")
 _AGES = (QUIET_ROWS, 10_000)
