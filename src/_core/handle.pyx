@@ -98,7 +98,7 @@ cdef class Handle:
         if self.classes is None:
             return {}
         labels = SingleLabel(True).closed_on(self.classes).classes.tolist()
-        return dict.fromkeys(labels[:top], 1 / len(labels))
+        return dict.fromkeys(labels[:top], 1.0 / len(labels))
 
     def _learn_one(self, x, y=None, weight=1.0):
         """Learn from one example. If it is refused, the model is unchanged.

@@ -282,7 +282,7 @@ class Estimator(Handle):
 
     def _uncalibrated(self) -> Self:
         """An untrained twin that is quiet, and gives raw scores."""
-        twin = type(self)(**self.get_params(deep=False) | {"verbose": False})
+        twin = type(self)(**self.get_params(deep=False)).set_params(verbose=False)
         return twin.set_params(probability=False) if hasattr(twin, "probability") else twin
 
     def _copied_state(self, *, frozen: bool = False) -> State:

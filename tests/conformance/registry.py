@@ -30,6 +30,11 @@ class Learner:
     def __str__(self):
         return "-".join([self.cls.__name__, *(f"{k}={v}" for k, v in self.params.items())])
 
+    @property
+    def without_folds(self):
+        """Parameters under which `fit` holds no rows out, and so trains no other model."""
+        return {"max_iter": 1} if self.cls._stops_early else {}
+
     def takes(self, parameter):
         return parameter in self().get_params()
 

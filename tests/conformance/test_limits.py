@@ -5,6 +5,7 @@ import sys
 import tracemalloc
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -146,9 +147,10 @@ def test_skipping_new_names_is_learning_without_them(learner):
     X, y = learner.data(rows=40)
     known = [dict.fromkeys(map("f{}".format, range(13)), 1.0), *as_dicts(X[1:])]
     rows = [known[0], *({f"n{i}": 2.0, **x, "city": "Oslo"} for i, x in enumerate(known[1:]))]
+    make = partial(learner, **learner.without_folds)
     for method in [learner.cls.fit, *([learner.cls.partial_fit, stream] if learner.online else [])]:
-        model = method(learner(limits=Limits(max_features=13, when_full="skip")), rows, y)
-        assert_same(model, method(learner(), known, y), known)
+        model = method(make(limits=Limits(max_features=13, when_full="skip")), rows, y)
+        assert_same(model, method(make(), known, y), known)
         assert_equal(scores(model, rows), scores(model, known))
         assert loaded(saved(model)).n_skipped_names_ == 2 * 39
 

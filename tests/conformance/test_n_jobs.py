@@ -10,7 +10,7 @@ from scipy import sparse
 from tests.conformance.registry import learners
 from tests.support import as_dicts, refused, scores
 
-COPIES = 600  # Of 101 rows: enough work for two threads, and no multiple of a block's size.
+COPIES = 900  # Of 101 rows: enough work for two threads, and no multiple of a block's size.
 
 
 @pytest.fixture

@@ -26,7 +26,7 @@ def assert_coherent(model, X):
 def test_only_a_model_that_asked_has_them(learner):
     X, y = learner.data(rows=20)
     assert learner(probability=True).predict_proba_one(X[0]) == {}
-    model = learner().fit(X, y)
+    model = learner(probability=False).fit(X, y)
     for probability in (False, True):
         assert not hasattr(model.set_params(probability=probability), "predict_proba")
         with pytest.raises(AttributeError, match="probability=True"):

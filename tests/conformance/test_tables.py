@@ -244,9 +244,9 @@ def test_a_matrix_is_hashed_as_dicts_of_its_columns_are(learner, form):
     X[::7, 20] = np.nan
     features = Features(hash_bits=4, open_width=True)
     rows = [{j: value for j, value in enumerate(row) if value} for row in X.tolist()]
-    model = loaded(saved(learner(features=features).fit(form(X), y)))
+    model = loaded(saved(learner(features=features, **learner.without_folds).fit(form(X), y)))
     assert model.n_features_in_ == 16
-    expected = scores(learner(features=features).fit(rows, y), rows)
+    expected = scores(learner(features=features, **learner.without_folds).fit(rows, y), rows)
     for batch in (form(X), rows):
         assert_equal(scores(model, batch), expected)
     assert_equal(score_one(model, X[7]), expected[7])

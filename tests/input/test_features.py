@@ -277,7 +277,7 @@ def test_an_open_width_is_as_good_as_padding_with_zeros(learner, form, standardi
     X[:20, 9:] = X[40:, 5:] = 0
     options = {"threshold": 4.0} if learner.takes("threshold") else learner.stream_params
     narrow, padded = (
-        learner(features=Features(open_width=flag, standardize=standardize), **options)
+        learner(**options | {"features": Features(open_width=flag, standardize=standardize)})
         for flag in (True, False)
     )
     for part, width in [(slice(20), 9), (slice(20, 40), 13), (slice(40, 60), 5)]:

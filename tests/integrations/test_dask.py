@@ -473,3 +473,19 @@ def test_a_worker_that_dies_in_mid_training_changes_nothing(tmp_path, client):
     assert workers - set(client.nthreads())
     assert_same(disturbed, undisturbed, X)
     client.wait_for_workers(2)
+
+
+@pytest.mark.parametrize("kind", [wk.AdaptivePerceptron, wk.AdaptiveRegressor])
+def test_the_adaptive_learners_stop_early_and_do_as_well_as_fit(kind):
+    rng = np.random.default_rng(0)
+    Z = rng.normal(size=(6000, 8))
+    rows, targets = (Z + 3) * np.logspace(-2, 3, 8), Z @ np.arange(8) + 3 * rng.normal(size=6000)
+    targets = np.digitize(targets, [-5, 5]) if kind is wk.AdaptivePerceptron else 1e6 + targets
+    model = fit(kind(), da.from_array(rows[:4000], chunks=(1000, 8)), targets[:4000])
+    alone = kind().fit(rows[:4000], targets[:4000])
+    assert model.n_iter_ < model.max_iter
+    assert (
+        model.score(rows[4000:], targets[4000:]) > alone.score(rows[4000:], targets[4000:]) - 0.01
+    )
+    if kind is wk.AdaptivePerceptron:
+        assert np.abs(model.predict_proba(rows) - alone.predict_proba(rows)).mean() < 0.02

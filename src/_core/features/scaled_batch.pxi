@@ -51,5 +51,5 @@ cdef inline int _read_unscaled(
     batch.raw.read_distinct(i, row, storage)
     if not (batch.raw.allows_missing or row_loops.all_finite(row.values, row.size)):
         with gil:  # scaling would hide a NaN
-            batch.raw.check_row(i)
+            raise NotFiniteError
     return 0

@@ -22,6 +22,8 @@ from winnowkit._core.simd.dispatch cimport row_loops
 from winnowkit._core.simd.logarithm cimport signed_log1p
 from winnowkit._core.simd.loops cimport VALUES_IN_CACHE
 
+from winnowkit._core.runtime.errors import NotFiniteError
+
 cdef enum:
     SCALE_DOUBLES = sizeof(Scale) // sizeof(double)
 

@@ -108,7 +108,9 @@ cdef class Standardizer:
         self.is_alert, self.looks_for_fields = self.is_alert or hurries, True
         self.next_checkpoint = self.n_seen + (SHORT_WAIT if hurries else LONG_WAIT)
         if was_alert or self.is_alert or self.n_seen // LONG_WAIT % 4 == 0:
-            return self._is_out_of_date()
+            if self._is_out_of_date():
+                return True
+            _note_required_keys(self)
         return False
 
     cdef int _drop_sparse_fields(self) except -1 nogil:
@@ -300,6 +302,32 @@ cdef class Standardizer:
         return _merged(states, placements)
 
 
+cdef int _note_required_keys(Standardizer standardizer) except -1 nogil:
+    """Change no scale for their sake, so that records teach just what a table of them does."""
+    cdef Py_ssize_t position
+    cdef double noted
+    for position in range(standardizer.scaling.n_centred):
+        noted = standardizer.scaling.scale_at(position).is_required
+        if noted != _is_required(standardizer, position):
+            with gil:
+                standardizer.scaling = _with_required_keys(standardizer)
+            break
+    return 0
+
+
+cdef Scaling _with_required_keys(Standardizer standardizer):
+    cdef Scaling old = standardizer.scaling
+    cdef Buffer scales = old.scales.copy()
+    for position in range(old.n_centred):
+        (<Scale*>scales.data)[position].is_required = _is_required(standardizer, position)
+    return _scaling(_features(old.index).tolist(), scales, old.common.factor, DAMPED)
+
+
+cdef inline double _is_required(Standardizer standardizer, Py_ssize_t scaled) noexcept nogil:
+    cdef Py_ssize_t tracked = standardizer.index.find(standardizer.scaling.index.feature(scaled))
+    return 0 if tracked < 0 else standardizer.field_at(tracked).is_required
+
+
 cdef void _start_counting(Standardizer standardizer) noexcept nogil:
     """Empty every window, and keep only its bounds. No checkpoint closes it."""
     cdef Py_ssize_t position
@@ -343,7 +371,7 @@ cdef inline double _size_so_far(const Field* field) noexcept nogil:
 
 cdef inline bint _is_close(const Scale* now, const Scale* wanted) noexcept nogil:
     return (
-        now.per_unit == wanted.per_unit and now.is_required == wanted.is_required
+        now.per_unit == wanted.per_unit
         and now.is_clock == wanted.is_clock and now.is_rough == wanted.is_rough
         and (now.shift == 0) == (wanted.shift == 0)
         and fabs(now.shift - wanted.shift) * wanted.factor <= TOLERANCE

@@ -15,6 +15,7 @@ cdef double NORM_MEMORY = 100  # rounds
 cdef double RECENCY = 3  # the average is mostly of the last 1 / RECENCY of the rounds remembered
 cdef double MOST_GROWTH = 15  # of a round's weight, over that of the one before
 cdef double DRIFT_RATE = 0.05  # at which the length of the average changes
+cdef double DOUBT = 0.01  # so that without evidence the average is long
 cdef double LARGEST_SQUARE = 1e200
 cdef FeatureArray SQUARES = FeatureArray("squares", is_shared=True)
 cdef tuple ADAPTIVE_KEYS = ("n_rounds", "mean_norm", "recency", "mean_gain")
@@ -26,7 +27,7 @@ cdef class AdaptiveRule(LinearRule):
     cdef double learning_rate  # 0 to choose it
     cdef double memory, decay  # from the half-life
     cdef double n_rounds, mean_norm, recency
-    cdef double mean_gain  # how much the losses of the average and the current weights differ
+    cdef double mean_gain  # the mean square of the gains that `follow_drift` has seen
     cdef Buffer residuals, directions
 
     def __init__(self, *, learning_rate, halflife):
@@ -72,13 +73,14 @@ cdef class AdaptiveRule(LinearRule):
         return size > 0
 
     @cython.final
-    cdef void follow_drift(self, double gain) noexcept nogil:
-        """Shorten the average while the current weights have the lower loss, by `gain`."""
-        self.mean_gain += (fabs(gain) - self.mean_gain) / NORM_MEMORY
-        if self.mean_gain < 1e-100:
-            self.mean_gain = 0  # subnormals are slow
-            return
-        self.recency *= 1 + DRIFT_RATE * min(max(gain / self.mean_gain, -3.0), 3.0)
+    cdef void follow_drift(self, double gain, double most) noexcept nogil:
+        """Shorten the average while the current weights have the lower loss, by `gain`.
+
+        One example counts for at most `most` typical gains.
+        """
+        cdef double evidence = gain / sqrt(self.mean_gain + 1e-12)
+        self.mean_gain += (gain * gain + 1e-100 - self.mean_gain) / NORM_MEMORY
+        self.recency *= exp(DRIFT_RATE * (min(max(evidence, -most), most) - DOUBT))
         self.recency = min(max(self.recency, RECENCY), MOST_GROWTH * self.n_rounds)
 
     def merged(self, list states, list shares):
@@ -99,7 +101,3 @@ cdef class AdaptiveRule(LinearRule):
         ]
         squares = self.scorer.state().get(SQUARES.name, np.zeros(0))  # a snapshot has none
         return require(squares.min(initial=0) >= 0, SQUARES.name)
-
-
-include "logistic.pxi"
-include "regression.pxi"

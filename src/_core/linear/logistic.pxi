@@ -2,6 +2,7 @@
 
 cdef double RATE = 5.5, DAMPING = 0.15
 cdef double MARGIN = 1  # by which the true class should lead in a softmax
+cdef double MOST_EVIDENCE = 1.5
 cdef double LARGEST_SEPARATION = 20
 cdef tuple SEPARATION_KEYS = ("yes_scores", "yes_count", "no_scores", "no_count")
 
@@ -28,11 +29,12 @@ cdef class LogisticRule(AdaptiveRule):
         cdef Py_ssize_t k, n_outputs = table.n_outputs
         cdef double* r = self.residuals.doubles(table.stride)
         cdef double gain = 0
-        if self.memory < INFINITY:  # without a half-life it would chase every burst of one class
+        cdef bint follows_drift = self.memory < INFINITY  # or it would chase any burst of one class
+        if follows_drift:
             _write_residuals(example, example.averaged, n_outputs, r)
             gain = row_loops.squared_norm(r, n_outputs)
         _write_residuals(example, example.scores, n_outputs, r)
-        if gain:
+        if follows_drift:
             gain -= row_loops.squared_norm(r, n_outputs)
         if n_outputs == 1 and self.no.count == 0 and example.targets[0] > 0 < example.scores[0]:
             r[0] = 0  # positives alone say nothing: they often come at once, and negatives late
@@ -43,8 +45,8 @@ cdef class LogisticRule(AdaptiveRule):
         cdef double rate = self.learning_rate or self._rate(n_classes)
         cdef bint changed = self.descend(table, example.row, r, rate, 1, damping)
         self._follow_separation(example, n_outputs)
-        if gain:
-            self.follow_drift(gain)
+        if follows_drift:
+            self.follow_drift(gain, MOST_EVIDENCE)
         return changed
 
     cdef inline double _rate(self, Py_ssize_t n_classes) noexcept nogil:

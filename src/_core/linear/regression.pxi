@@ -1,7 +1,8 @@
-"""`AdaptiveRegressor`'s losses. Residuals are in deviations of the targets, so any scale will do."""
+"""`AdaptiveRegressor`'s losses. Residuals are in deviations of the targets, of any scale."""
 
 cdef double REGRESSION_RATE = 4
 cdef double HUBER_WIDTH = 4  # deviations
+cdef double RARE_EVIDENCE = 15  # any less would ignore rare large errors, and chase the noise
 cdef double SHORT_AVERAGE = 100  # rounds
 
 
@@ -28,7 +29,7 @@ cdef class RegressionRule(AdaptiveRule):
         cdef bint is_first = self.n_rounds == 0
         r[0] = weight * residual
         self.descend(table, example.row, r, self.learning_rate or REGRESSION_RATE, unit, weight)
-        self.follow_drift(of_average * of_average - residual * residual)
+        self.follow_drift(of_average * of_average - residual * residual, RARE_EVIDENCE)
         if is_first:
             table.add_at(CONSTANT, 0, y - example.scores[0])
         if self.responses.observe(example.response, example.scores[0]):
@@ -39,7 +40,11 @@ cdef class RegressionRule(AdaptiveRule):
         return True
 
     cdef inline double _residual(self, double error, double unit) noexcept nogil:
-        return min(max(error / unit, -self.width), self.width) if unit else 0
+        """Where targets are rarely large, the reach takes those in, and so the loss does too."""
+        if not unit:
+            return 0
+        cdef double width = max(self.width, self.responses.values.reach / unit)
+        return min(max(error / unit, -width), width)
 
     cdef void _start_over(self, WeightTable table) noexcept nogil:
         cdef Py_ssize_t feature

@@ -29,7 +29,8 @@ cdef object predict_proba_one(Predictor predictor, CallScratch call, x, top):
     if top is None:
         return {labels.labels[labels.ranked[rank]]: probabilities[rank] for rank in range(count)}
     ranks = np.argsort(-copy_to_array(probabilities, (count,), np.float64), kind="stable")
-    return {labels.labels[labels.ranked[rank]]: probabilities[rank] for rank in ranks[:top].tolist()}
+    ranks = ranks[:top].tolist()
+    return {labels.labels[labels.ranked[rank]]: probabilities[rank] for rank in ranks}
 
 
 cdef object explain_one(Predictor predictor, CallScratch call, x, label):

@@ -23,7 +23,7 @@ class Source(calibration.Data, Protocol):
     """Whether the rows can be read only once."""
 
     def learn(self, *, calibrates_online: bool, n_passes: int | None = None) -> Model:
-        """Make all the passes, or so many more. Unless `calibrates_online`, it has no calibrator."""
+        """Make all the passes, or so many more. Unless `calibrates_online`, drop the calibrator."""
 
     def without(self, rows: Array) -> "Source":
         """The source of a new, uncalibrated model, with all but these rows of the sample."""
@@ -55,7 +55,7 @@ def run_passes(
 
 
 def train(source: Source, previous: Model | None = None, *, is_resumed: bool = False) -> Model:
-    """Train a model and calibrate it. If a calibrated one resumes, `previous` is a copy from before.
+    """Train a model and calibrate it. `previous` is a copy of a calibrated one that resumes.
 
     A single pass calibrates online, from each row's score before the row is learned. Later passes
     score rows that the model has memorised, and a resumed model may have met them before, so both

@@ -1,4 +1,4 @@
-"""Early stopping, for a learner that would go on changing, and overfit, however many passes it made.
+"""Early stopping, for a learner that every pass changes, and that would overfit.
 
 Twins that each leave out a fold make passes for as long as those rows' loss falls. The model then
 makes as many over all the rows, and the twins' scores calibrate it.

@@ -54,7 +54,7 @@ class AdaptivePerceptron(Classifier, LinearModel):
     >>> from winnowkit.datasets import make_separable
     >>> X, y = make_separable(2000, 20)
     >>> round(AdaptivePerceptron().partial_fit(X[:1000], y[:1000]).score(X[1000:], y[1000:]), 2)
-    1.0
+    0.99
     """
 
     learning_rate: float | str = "auto"
@@ -83,9 +83,9 @@ class AdaptiveRegressor(Regressor, LinearModel):
         The past counts half as much after this many examples. Set it to follow a stream that
         drifts fast. Without it, the model still shortens its memory while that predicts better.
     loss : {"huber", "squared"}, default="huber"
-        Huber loss is squared for errors of up to 4 deviations of the targets, so it resists
-        outliers. Squared loss clips only targets that are over 12 deviations from the mean, which
-        suits those that are rarely large, such as claims.
+        Huber loss is squared for errors of up to about 4 deviations of the targets, so it resists
+        outliers. Squared loss guards only against targets over 12 deviations from the mean, and so
+        is truer to the mean of a heavy tail.
     max_iter : int, default=20
         The most passes that `fit` makes. It stops when the loss on held-out rows does.
     shuffle, random_state, n_jobs, verbose

@@ -1,0 +1,191 @@
+"""`AdaptivePerceptron` and `AdaptiveRegressor`."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_equal
+from scipy import sparse
+
+import winnowkit as wk
+from tests.reference import adaptive as reference
+from tests.support import assert_close, loaded, multilabel_problem, problem, refused, saved
+from winnowkit import AdaptivePerceptron, AdaptiveRegressor, Features
+
+UNSCALED = Features(standardize=False)
+OPTIONS = pytest.mark.parametrize("options", [{}, {"halflife": 15}, {"learning_rate": 2}], ids=str)
+both_ways = pytest.mark.parametrize("method", ["fit", "partial_fit"])
+
+
+def weights_of(model):
+    return np.column_stack([model.coef_, model.intercept_]).T
+
+
+@pytest.mark.numeric
+@OPTIONS
+@pytest.mark.parametrize("task", [2, 3, 9, "labels"])
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array], ids=["dense", "sparse"])
+def test_the_classifier_equals_its_reference(options, task, layout):
+    X, y = multilabel_problem() if task == "labels" else problem(task)
+    truth = y if task == "labels" else np.eye(task, dtype=int)[y][:, task == 2 :]
+    weights = np.random.default_rng(0).uniform(0.2, 3, len(X))
+    classes = None if task == "labels" else range(task)
+    model = AdaptivePerceptron(features=UNSCALED, **options)
+    model.partial_fit(layout(X), y, classes, weights)
+    oracle = reference.AdaptivePerceptron(13, truth.shape[1], task != "labels", **options)
+    for example in zip(X, truth, weights, strict=True):
+        oracle.learn_one(*example)
+    assert_close(weights_of(model), oracle.average, 1e-7)
+
+
+@pytest.mark.numeric
+@OPTIONS
+def test_the_regressor_equals_its_reference(options):
+    X, _ = problem()
+    y = 500 + 20 * (X[:, 0] - X[:, 5]) + np.tile([30, -30], 60)
+    model = AdaptiveRegressor(features=UNSCALED, **options)
+    options = {"learning_rate": "auto", "halflife": None} | options
+    oracle, deviation = reference.AdaptiveRegressor(13, 1, **options), 0
+    for x, target in zip(X, y, strict=True):
+        oracle.learn_one(x, target, deviation, 1.5)
+        model.learn_one(x, target, 1.5)
+        deviation = model._copied_state()["target_statistics"][11] ** 0.5
+    assert_close(weights_of(model), oracle.average, 1e-7)
+
+
+def noisy(n_rows, n_classes, seed, width=8):
+    """Raw rows in mixed units, labels drawn from a softmax, and its probabilities."""
+    weights = np.random.default_rng(99).normal(0, 0.6, (width, n_classes))
+    rng = np.random.default_rng(seed)
+    Z = rng.normal(size=(n_rows, width))
+    odds = np.exp(Z @ weights)
+    y = (Z @ weights + rng.gumbel(size=odds.shape)).argmax(axis=1)
+    return (Z + 3) * np.logspace(-3, 4, width), y, odds / odds.sum(axis=1, keepdims=True)
+
+
+def log_loss(probabilities, y):
+    return -np.log(probabilities[np.arange(len(y)), y]).mean()
+
+
+@both_ways
+@pytest.mark.parametrize("n_classes", [2, 6])
+def test_its_probabilities_are_close_to_the_truth_on_raw_input(method, n_classes):
+    model = getattr(AdaptivePerceptron(), method)(*noisy(8000, n_classes, 0)[:2])
+    X, y, truth = noisy(20_000, n_classes, 1)
+    assert log_loss(model.predict_proba(X), y) < log_loss(truth, y) + 0.02
+
+
+def test_fit_stops_before_it_memorises_and_stays_calibrated():
+    rng = np.random.default_rng(0)
+    y = rng.random(6000) < 0.3
+    rows = [[f"w{k}" for k in rng.integers(20_000, size=10)] for _ in y]  # they say nothing
+    model = AdaptivePerceptron().fit(rows[:3000], y[:3000])
+    assert model.n_iter_ <= 3
+    assert model.converged_
+    assert log_loss(model.predict_proba(rows[3000:]), y[3000:] * 1) < 0.62
+
+
+def test_fit_makes_more_passes_where_they_help():
+    X, y = wk.datasets.make_separable(3000, 30)
+    model = AdaptivePerceptron().fit(X[:300], y[:300])
+    assert model.n_iter_ > 2
+    assert model.n_seen_ == 300 * model.n_iter_
+
+
+def test_the_recent_log_loss_is_that_of_its_own_predictions():
+    X, y, _ = noisy(3000, 3, 0)
+    model, losses = AdaptivePerceptron(classes=range(3)), []
+    for x, label in zip(X, y.tolist(), strict=True):
+        losses.append(-np.log(model.predict_proba_one(x)[label]))
+        model.learn_one(x, label)
+    expected = np.average(losses, weights=0.999 ** np.arange(3000)[::-1])
+    assert model.recent_log_loss_ == pytest.approx(expected, rel=1e-3)
+    assert loaded(saved(model)).recent_log_loss_ == model.recent_log_loss_
+    assert not hasattr(AdaptivePerceptron(probability=False).fit(X, y), "recent_log_loss_")
+
+
+def test_before_any_learning_all_classes_are_as_likely():
+    model = AdaptivePerceptron(classes=["b", "a", "d", "c"])
+    assert model.predict_proba_one({"x": 1}) == dict.fromkeys("abcd", 0.25)
+    assert model.predict_proba_one({"x": 1}, top=2) == dict.fromkeys("ab", 0.25)
+
+
+@pytest.mark.parametrize("n_classes", [2, 6])
+@pytest.mark.parametrize("top", [1, np.int64(3), 100])
+def test_top_gives_the_largest_entries_first(n_classes, top):
+    X, y, _ = noisy(300, n_classes, 0)
+    model = AdaptivePerceptron().partial_fit(X, y)
+    for scorer in (model, model.snapshot()):
+        ranked = sorted(scorer.predict_proba_one(X[0]).items(), key=lambda item: -item[1])
+        assert [*scorer.predict_proba_one(X[0], top=top).items()] == ranked[:top]
+        parts = [*scorer.explain_one(X[0]).items()]
+        assert [*scorer.explain_one(X[0], top=top).items()] == parts[:top]
+    for bad in (0, -1, 1.5, True):
+        with refused(model, "top must be"):
+            model.predict_proba_one(X[0], top=bad)
+
+
+def test_a_start_of_positives_alone_makes_it_no_surer():
+    X, y, _ = noisy(2000, 2, 0)
+    model = AdaptivePerceptron(classes=[0, 1]).partial_fit(X[y == 1], y[y == 1])
+    assert model.predict_proba(X)[:, 1].mean() < 0.8
+
+
+def test_a_halflife_follows_a_drift():
+    X, y = wk.datasets.make_separable(22_000, 10)
+    y = np.where(np.arange(len(y)) < 20_000, y, 1 - y)
+    model = AdaptivePerceptron(halflife=200, features=UNSCALED).partial_fit(X[:21_000], y[:21_000])
+    assert model.score(X[21_000:], y[21_000:]) > 0.9
+
+
+def line(n_rows, seed=0):
+    rng = np.random.default_rng(seed)
+    Z = rng.normal(size=(n_rows, 6))
+    return (Z + 3) * np.logspace(-2, 3, 6), Z @ np.arange(6) + rng.normal(size=n_rows)
+
+
+@both_ways
+@pytest.mark.parametrize(("scale", "shift"), [(1e-9, 0), (1e9, 0), (1, 1e9), (-1e100, 0)])
+def test_targets_of_any_scale_give_the_same_model(method, scale, shift):
+    X, y = line(1000)
+    plain, scaled = (getattr(AdaptiveRegressor(), method)(X, t) for t in (y, y * scale + shift))
+    assert_close((scaled.predict(X) - shift) / scale, plain.predict(X), 1e-3)
+    assert plain.score(*line(1000, 1)) > 0.975
+
+
+@both_ways
+@pytest.mark.parametrize("rows", [0, 1, 5, 2990, slice(3, None, 50)], ids=str)
+def test_wild_targets_do_no_lasting_harm(method, rows):
+    X, y = line(3000)
+    y[rows] = 1e9
+    assert getattr(AdaptiveRegressor(), method)(X, y).score(*line(1000, 1)) > 0.95
+
+
+@pytest.mark.parametrize(
+    "change", [lambda y: y + 20, lambda y: y + 1e6, lambda y: y / 1000, np.negative]
+)
+def test_the_regressor_follows_targets_that_change(change):
+    (X, y), (X_test, y_test) = line(23_000), line(1000, 1)
+    y[20_000:] = change(y[20_000:])
+    assert AdaptiveRegressor().partial_fit(X, y).score(X_test, change(y_test)) > 0.95
+
+
+@pytest.mark.parametrize("loss", ["huber", "squared"])
+def test_it_finds_the_mean_of_targets_that_are_rarely_large(loss):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(100_000, 2))
+    y = 1000.0 * (rng.random(len(X)) < 0.02)
+    model = AdaptiveRegressor(loss=loss).partial_fit(X, y)
+    assert model.predict(X).mean() == pytest.approx(20, rel=0.25)
+
+
+@pytest.mark.parametrize("kind", [AdaptivePerceptron, AdaptiveRegressor])
+def test_merged_and_pruned_models_go_on_learning(kind):
+    X, y = line(4000)
+    y = y > 0 if kind is AdaptivePerceptron else y
+    rows = [
+        dict(zip("abcdef", x, strict=True)) | {f"id{i % 900}": 1} for i, x in enumerate(X.tolist())
+    ]
+    merged = wk.merge([kind().partial_fit(rows[k:3000:2], y[k:3000:2]) for k in range(2)])
+    assert merged.score(rows[3000:], y[3000:]) > 0.92
+    merged.prune(5)
+    assert_equal(merged.feature_names_in_, list("bcdef"))
+    assert merged.partial_fit(rows[:500], y[:500]).score(rows[3000:], y[3000:]) > 0.92
