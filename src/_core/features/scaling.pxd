@@ -27,6 +27,7 @@ cdef class Scaling:
     cdef Scale common  # of all other features
     cdef Damping damping
     cdef Py_ssize_t n_centred, centred_stop  # the centred fields come first
+    cdef Py_ssize_t n_in_place  # of those, the first that are features 0, 1, 2, ...
     cdef Buffer absent  # their raw values when a sparse row lacks them, and then when a record does
     cdef Columns columns  # for dense rows; its count is -1 if few of them have a scale
     cdef Columns centred_columns

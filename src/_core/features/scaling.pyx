@@ -83,7 +83,7 @@ cdef class Scaling:
         """Like `apply`, given `room_for` the row."""
         cdef Row given = row[0]
         row.values = values
-        if given.indices == NULL and self.centred_stop <= given.size:
+        if self.index.count == 0 or (given.indices == NULL and self.centred_stop <= given.size):
             _write_columns(self, &given, &self.columns, values)
             return
 
@@ -96,7 +96,7 @@ cdef class Scaling:
             memcpy(indices, self.index.features.data, count * sizeof(int))
         for j in range(given.size):
             feature = feature_at(&given, j)
-            position = self.index.find(feature)
+            position = feature if feature < self.n_in_place else self.index.find(feature)
             if <size_t>position < <size_t>n_centred:
                 centred[position] = given.values[j]
             else:
@@ -104,6 +104,8 @@ cdef class Scaling:
                 indices[count] = feature
                 count += 1
         row.indices, row.size = indices, count
+        if 0 < count == self.n_in_place:
+            row.indices = NULL
         if n_centred:
             given = Row(centred, indices, n_centred, False)
             _write_columns(self, &given, &self.centred_columns, values)
@@ -178,6 +180,11 @@ cdef Scaling _scaling(features, Buffer given, double common_factor, Damping damp
     cdef double* absent = scaling.absent.doubles(2 * scaling.n_centred) + scaling.n_centred
     for j in range(scaling.n_centred):
         absent[j] = NAN if scales[j].is_required else 0
+    # Version 1 summed a record as a sparse row, and its scores must keep their bits.
+    while damping.cap < INFINITY and scaling.n_in_place < scaling.n_centred:
+        if scaling.index.feature(scaling.n_in_place) != scaling.n_in_place:
+            break
+        scaling.n_in_place += 1
     scaling.centred_columns = _columns(scaling, scaling.centred_values, scaling.n_centred, True)
     scaling.columns.count = -1
     if scaling.index.stop <= 64 + 16 * count:
