@@ -63,6 +63,19 @@ def test_an_average_recovers_from_a_start_that_no_statistic_shows(kind, start):
     assert model.score(*plane(2000, 1)) > 0.96
 
 
+@pytest.mark.parametrize("seed", [2, 9, 11])
+def test_new_units_are_recognised_in_each_of_many_fields(seed):
+    """With few distinct values, some field's first ones have a spread or a mean that is far out."""
+    rng = np.random.default_rng(seed)
+    y = rng.integers(20, size=14_000)
+    X = rng.normal(size=(20, 30))[y] + rng.normal(size=(len(y), 30))
+    X = 2 * np.round(0.4 * X + np.arange(30) % 3) - 1
+    clean = Stream(X[:12_000], y[:12_000], X[12_000:], y[12_000:])
+    quiet = DISTURBANCES["All fields start quiet"](clean)
+    expected = clean.accuracy(AveragedPerceptron(features=Features()))
+    assert quiet.accuracy(AveragedPerceptron(features=Features())) > expected - 2.5
+
+
 def eventful(n_rows=1500):
     """Outliers, new units, a clock, a late field, a heavy tail and a late class."""
     rng = np.random.default_rng(0)
@@ -293,7 +306,17 @@ def test_a_wild_target_does_no_lasting_harm(method, row):
     assert model.score(X[3000:], y[3000:]) > clean - 0.15
 
 
-@pytest.mark.parametrize("change", [lambda y: y + 500, lambda y: 1000 * y, lambda y: y / 1000])
+def test_recurring_wild_targets_do_not_bias_a_regressor():
+    X = plane(4000)[0]
+    y = np.sin(X[:, 0]) + X[:, 1]
+    wild = np.where(np.arange(4000) % 30 == 20, 1e6, y)
+    clean, model = (NormaRegressor().partial_fit(X[:3000], each[:3000]) for each in (y, wild))
+    assert abs(np.mean(model.predict(X[3000:]) - clean.predict(X[3000:]))) < 0.1
+
+
+@pytest.mark.parametrize(
+    "change", [lambda y: y + 1e6, lambda y: y + 500, lambda y: 1000 * y, lambda y: y / 1000]
+)
 def test_a_regressor_follows_targets_that_really_change(change):
     X = plane(5000)[0]
     y = np.sin(X[:, 0]) + X[:, 1]

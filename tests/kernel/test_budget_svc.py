@@ -162,3 +162,34 @@ def test_bad_parameters_are_refused(options):
 def test_several_labels_are_refused():
     with pytest.raises(ValueError, match="one label"):
         BudgetSVC().learn_one([1.0], {"a", "b"})
+
+
+def with_a_cluster(n_rows, share, seed):
+    """Class 1 is a small cluster among the rows of class 0."""
+    rng = np.random.default_rng(seed)
+    X, y = rng.normal(size=(n_rows, 4)), (rng.random(n_rows) < share).astype(int)
+    X[y == 1] = 0.4 * X[y == 1] + 0.8
+    return X, y
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_an_old_model_learns_a_late_class_like_a_new_one(n_classes):
+    def labelled(X, y):
+        return X, np.where(y, 9, (X[:, 0] > 0) * (n_classes - 2))
+
+    old = BudgetSVC(budget=50).partial_fit(*labelled(*with_a_cluster(200_000, 0, 0)))
+    recent, cluster = labelled(*with_a_cluster(1000, 0.1, 1)), labelled(*with_a_cluster(500, 1, 2))
+    expected = BudgetSVC(budget=50).partial_fit(*recent).score(*cluster)
+    assert old.partial_fit(*recent).score(*cluster) > expected - 0.15 > 0.3
+
+
+@pytest.mark.parametrize("rare", [0, 1])
+def test_a_row_far_from_every_vector_is_not_given_to_a_rare_class(rare):
+    X, y = with_a_cluster(40_000, 0.002, 0)
+    y = y if rare else 1 - y
+    model = BudgetSVC(budget=50, probability=True).partial_fit(X, y)
+    assert model.predict_proba(np.full((1, 4), -30.0))[0, rare] < 0.2
+    resumed = pickle.loads(pickle.dumps(model))
+    assert_equal(
+        resumed.partial_fit(X, y).predict_proba(X), model.partial_fit(X, y).predict_proba(X)
+    )

@@ -106,6 +106,7 @@ cdef class Responses:
     cdef double total_error  # in the window
 
     cdef double clipped(self, double response) noexcept nogil
+    cdef bint is_far_out(self, double response) noexcept nogil
     cdef bint observe(self, double response, double prediction) noexcept nogil
     cdef dict state(self)
     cdef int restore(self, dict state) except -1

@@ -2,6 +2,7 @@
 
 cdef double ABRUPT = 3  # a factor, or a shift in deviations
 cdef double NEW_UNITS = 6  # a factor
+cdef double ROUGH_ERROR = 4  # times, by which the spread of a few values may be out
 
 
 @cython.final
@@ -22,7 +23,7 @@ cdef class Rescaling:
         cdef double high, slope, offset
         self.old, self.new, self.changed, self.common_slope = old, new, FeatureIndex(), 1
         if in_stream and before.factor != 1 and _has_new_units(before, after):
-            self.is_abrupt = True
+            self.is_abrupt = self.has_new_units = True
         elif before.factor != after.factor:
             self.common_slope = _scaled(old, before, 1 / after.factor)
         slopes, offsets = [], []
@@ -34,8 +35,11 @@ cdef class Rescaling:
             elif after.is_clock:  # the present goes into the intercept, and the slope is dropped
                 slope, offset = 0, old.scaled(feature, new.unscaled(feature, 0))
             elif in_stream and before != &old.common and _has_new_units(before, after):
-                self.is_abrupt = True
-            elif in_stream and before.is_rough and _is_same_kind(before, after):
+                self.is_abrupt = self.has_new_units = True
+            elif (
+                in_stream and before.is_rough and _is_same_kind(before, after)
+                and _is_centred_alike(before, after)
+            ):
                 pass
             elif after.shift:
                 offset = (high + old.scaled(feature, new.unscaled(feature, -1))) / 2
@@ -93,19 +97,25 @@ cdef inline bint _is_same(const Scale* first, const Scale* second) noexcept nogi
 
 
 cdef inline bint _is_same_kind(const Scale* before, const Scale* after) noexcept nogil:
-    return (
-        before.per_unit == after.per_unit and before.is_clock == after.is_clock
-        and (before.shift == 0) == (after.shift == 0)
-    )
+    return before.per_unit == after.per_unit and before.is_clock == after.is_clock
+
+
+cdef inline bint _is_centred_alike(const Scale* before, const Scale* after) noexcept nogil:
+    return (before.shift == 0) == (after.shift == 0)
 
 
 cdef inline bint _has_new_units(const Scale* before, const Scale* after) noexcept nogil:
-    """Whether its spread has changed many times over, and its mean in step with that."""
+    """Whether its spread has changed many times over, and its mean in step with that.
+
+    A rough scale may be a few times out, or have a mean of 0 by chance. So allow for both.
+    """
+    cdef double change = max(before.factor / after.factor, after.factor / before.factor)
+    cdef double slack = min(change / NEW_UNITS, ROUGH_ERROR)
     cdef double mean_before = before.shift * before.factor, mean_after = after.shift * after.factor
     return (
-        _is_same_kind(before, after)
-        and not 1 / NEW_UNITS < before.factor / after.factor < NEW_UNITS
-        and fabs(mean_after - mean_before) < 1.5 + fabs(mean_before)
+        _is_same_kind(before, after) and change >= NEW_UNITS
+        and (_is_centred_alike(before, after) or (after.is_rough and slack == ROUGH_ERROR))
+        and fabs(mean_after - mean_before) < slack * (1.5 + fabs(mean_before))
     )
 
 

@@ -1,6 +1,7 @@
 """What a regressor knows of its targets, so that no single one can ruin it."""
 
 cdef double WILD = 3  # times the reach: a heavy tail is real, and must not be cut short
+cdef double FAR_OUT = 64  # times the reach, which is 256 deviations
 cdef double WINDOW = 64  # targets, at most
 cdef double USELESS = 8  # a mean error of this many deviations
 
@@ -13,6 +14,10 @@ cdef class Responses:
     cdef double clipped(self, double response) noexcept nogil:
         cdef double reach = WILD * self.values.reach, mean = self.values.mean
         return min(max(response, mean - reach), mean + reach) if reach else response
+
+    cdef bint is_far_out(self, double response) noexcept nogil:
+        """Such a target says nothing. A run of them lifts the reach, so a new level is followed."""
+        return 0 < FAR_OUT * self.values.reach < fabs(response - self.values.mean)
 
     cdef bint observe(self, double response, double prediction) noexcept nogil:
         """Returns whether the model should start again from the mean.

@@ -63,7 +63,7 @@ cdef class Rescaling:
     cdef object features, slopes, offsets
     cdef Buffer is_kept  # for each of those: its z stays as it is
     cdef double common_slope
-    cdef bint is_abrupt
+    cdef bint is_abrupt, has_new_units
 
     cdef int convert(self, Row* row, RowStorage storage) except -1 nogil
     cdef int adjust(self, weights, bint has_intercept) except -1

@@ -152,7 +152,7 @@ cdef class NormaNoveltyRule(NormaRule):
 
 @cython.final
 cdef class NormaSquaredRule(NormaRule):
-    """Squared loss would follow one wild target anywhere, so such targets are clipped."""
+    """Squared loss would follow one wild target anywhere, so those are clipped or left out."""
 
     cdef Responses responses
 
@@ -164,7 +164,9 @@ cdef class NormaSquaredRule(NormaRule):
         KernelScratch scratch,
     ) except -1 nogil:
         cdef double response = scratch.response
-        scratch.response = self.responses.clipped(response)
+        scratch.response = (
+            scores[0] if self.responses.is_far_out(response) else self.responses.clipped(response)
+        )
         cdef bint changed = NormaRule.step(self, buffer, scores, targets, scratch)
         if self.responses.observe(response, scores[0]):
             buffer.table.shrink(0)

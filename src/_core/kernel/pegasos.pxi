@@ -7,9 +7,14 @@ A half-life discounts both sums alike.
 
 cdef double FIRST_REGULARIZATION = 0.01  # by default; it then falls as 1 / sqrt(t)
 cdef double RECENCY = 20  # the average is mostly of the last 1 / RECENCY of the stream
+cdef double RENEWAL = 0.2  # the share of its age that a mistake on something late takes off
+cdef double YOUNGEST = 500  # rounds for each class; larger steps would undo what is known
+cdef double RARE = 0.01  # a class's share, for a full intercept; at twice this there is none
+cdef double PRIOR_EXAMPLES = 20  # of the rarer class, so that a short run shows nothing
 cdef double CLEARLY_SMALLER = 0.9
 cdef double MOSTLY_LOST = 0.99
 cdef double HEADROOM = 1e40  # a table that both shrinks and averages holds values far above a step
+cdef double LARGEST_TARGET = 1e100
 
 
 cdef struct Clock:
@@ -22,6 +27,8 @@ cdef class PegasosRule(BudgetedRule):
     cdef double regularization  # 0 for the default schedule
     cdef double discount
     cdef Clock clock
+    cdef double mean_target, mean_weight  # while there is one output
+    cdef bint has_new_units  # so the average is catching up, but f has nothing new to learn
     cdef Py_ssize_t n_retries  # merges for which a second vector was tried
     cdef Blend blend
     cdef const double* current  # the scores of the last hypothesis; the average only predicts
@@ -61,7 +68,12 @@ cdef class PegasosRule(BudgetedRule):
             self._update_sizes(buffer.table, slot)
         if buffer.is_over_budget():
             self._merge(buffer, slot, scratch)
+        if buffer.n_outputs == 1:
+            self._follow_balance(buffer.table, targets[0])
+        self.has_new_units &= buffer.table.most_missed > 0
         if buffer.table.most_missed:
+            if pair.margin < 0 and not self.has_new_units:
+                self._grow_younger(buffer.table, pair.truth)
             buffer.table.catch_up(scores, self.current, targets, True)
         buffer.table.end_round(1 + RECENCY / clock.age)
         return is_violated
@@ -78,6 +90,28 @@ cdef class PegasosRule(BudgetedRule):
         cdef double age = self.discount * self.clock.age + 1
         cdef double regularization = self.regularization or FIRST_REGULARIZATION / sqrt(age)
         return Clock(age, self.discount * self.clock.total_regularization + regularization)
+
+    cdef void _grow_younger(self, WeightTable table, Py_ssize_t output) noexcept nogil:
+        """Old steps are too small to learn a late class or field. f itself stays as it is."""
+        cdef double missed = (<double*>table.missed.data)[output] / table.total_round_weight
+        cdef double youngest = YOUNGEST * max(table.n_outputs, 2)
+        cdef double factor = max(1 - RENEWAL * missed, min(youngest / self.clock.age, 1.0))
+        self.clock.age *= factor
+        self.clock.total_regularization *= factor if self.regularization else sqrt(factor)
+
+    cdef void _follow_balance(self, WeightTable table, double target) noexcept nogil:
+        """Where one of two classes is rare, the intercept is the other's label.
+
+        A row far from every vector would otherwise score 0, above the rare class's own examples.
+        """
+        target = copysign(min(fabs(target), LARGEST_TARGET), target)
+        self.mean_target += (target - self.mean_target) / self.clock.age
+        self.mean_weight += (fabs(target) - self.mean_weight) / self.clock.age
+        cdef double share = (1 - fabs(self.mean_target) / max(self.mean_weight, 1e-300)) / 2
+        share += PRIOR_EXAMPLES / self.clock.age
+        cdef double intercept = copysign(min(max(2 - share / RARE, 0.0), 1.0), self.mean_target)
+        if intercept != table.weights[CONSTANT]:
+            table.add_at(CONSTANT, 0, intercept - table.weights[CONSTANT])
 
     cdef int score(
         self, SupportSet support, const Row* row, KernelScratch scratch, double* scores
@@ -158,6 +192,11 @@ cdef class PegasosRule(BudgetedRule):
         """The next round fades f to nothing, or its vectors would hold the budget for good."""
         self.clock = Clock(0, 0)
 
+    cdef int rescale(self, Rescaling rescaling) except -1:
+        if rescaling.is_abrupt:
+            self.has_new_units = rescaling.has_new_units
+        return KernelRule.rescale(self, rescaling)
+
     def forget_vectors(self):
         KernelRule.forget_vectors(self)
         self.has_sizes = False
@@ -171,6 +210,7 @@ cdef class PegasosRule(BudgetedRule):
 
     cdef int start_late_class(self, Py_ssize_t output, Py_ssize_t n_others) except -1:
         """The classes' scores add up to zero, so a blank output is their mean already."""
+        self.has_new_units = False
         return 0
 
     cdef dict state(self):
@@ -179,12 +219,20 @@ cdef class PegasosRule(BudgetedRule):
             "age": self.clock.age,
             "total_regularization": self.clock.total_regularization,
             "n_turns": self.n_retries,
+            "mean_target": self.mean_target,
+            "mean_weight": self.mean_weight,
+            "has_new_units": int(self.has_new_units),
         }
 
     cdef int restore(self, dict state) except -1:
         self.clock.age = read_number(state, "age", 0, 1e100)
         self.clock.total_regularization = read_number(state, "total_regularization", 0, 1e100)
         self.n_retries = read_count(state, "n_turns")
+        self.mean_target, self.mean_weight = 0, 1  # for a version 1 file
+        if "mean_target" in state:
+            self.mean_target = read_number(state, "mean_target", -1e101, 1e101)
+            self.mean_weight = read_number(state, "mean_weight", 0, 1e101)
+            self.has_new_units = read_count(state, "has_new_units") > 0
         return KernelRule.restore(self, state)
 
 
