@@ -36,9 +36,8 @@ class Feedback(BaseModel):
 
 
 def new_model() -> Any:
-    return winnowkit.AveragedPerceptron(
+    return winnowkit.AdaptivePerceptron(
         features=winnowkit.Features(text=["text"]),
-        probability=True,
         halflife=100_000,
         limits=winnowkit.Limits(max_features=1_000_000, max_classes=100, when_full="skip"),
     )

@@ -19,7 +19,7 @@ def open_filter(path: Path) -> Any:
     if path.exists():
         return winnowkit.load(path)
     features = winnowkit.Features(text=["text"])
-    return winnowkit.AveragedPerceptron(features=features, classes=["ham", "spam"])
+    return winnowkit.AdaptivePerceptron(features=features, classes=["ham", "spam"])
 
 
 def read_messages(path: Path) -> Iterator[tuple[dict[str, str], str]]:
@@ -47,7 +47,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         print(f"{verdict} blocked: {blocked[verdict]} of {seen[verdict]}")
     message = {"text": "Txt WIN to claim your free prize"}
     print(f"{message['text']!r} is {model.predict_one(message)}:")
-    for word, contribution in list(model.explain_one(message).items())[:3]:
+    for word, contribution in model.explain_one(message, top=3).items():
         print(f"  {contribution:+.2f} {word}")
 
 

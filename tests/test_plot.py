@@ -28,6 +28,14 @@ def test_learning_curve(ax):
     assert ax.get_ylim()[0] == 0
 
 
+def test_calibration(ax):
+    plot.calibration([0.01, 0.04], [0.02, 0.03], ax=ax)
+    points, diagonal = (line.get_xydata().tolist() for line in ax.lines)
+    assert (points, diagonal) == ([[0.01, 0.02], [0.04, 0.03]], [[0, 0], [0.04, 0.04]])
+    with pytest.raises(ValueError, match="2 probabilities, but 1"):
+        plot.calibration([0.1, 0.2], [0.1], ax=ax)
+
+
 def test_support_vectors_are_drawn_in_the_units_of_the_data(ax):
     X, y = blobs(60)
     frame = pd.DataFrame(X, columns=["price", "rate"])

@@ -14,8 +14,8 @@ from winnowkit.base.classifier import Classifier
 from winnowkit.base.detector import Detector
 from winnowkit.base.regressor import Regressor
 from winnowkit.base.training import OnlineEstimator
-from winnowkit.kernel.norma import NormaNoveltyDetector, NormaRegressor
-from winnowkit.linear.averaged_perceptron import AveragedPerceptron
+from winnowkit.kernel.norma import NormaNoveltyDetector
+from winnowkit.linear.adaptive import AdaptivePerceptron, AdaptiveRegressor
 
 if TYPE_CHECKING:
     from river import base
@@ -93,14 +93,14 @@ class RiverClassifier(_Adapter, base.Classifier):
 
     Examples
     --------
-    >>> from river import datasets, evaluate, metrics, preprocessing
-    >>> from winnowkit import AveragedPerceptron
-    >>> model = preprocessing.StandardScaler() | RiverClassifier(AveragedPerceptron())
+    >>> from river import datasets, evaluate, metrics
+    >>> from winnowkit import AdaptivePerceptron
+    >>> model = RiverClassifier(AdaptivePerceptron())
     >>> evaluate.progressive_val_score(datasets.Phishing(), model, metrics.Accuracy()).get() > 0.88
     True
     """
 
-    _wraps, _example = Classifier, AveragedPerceptron
+    _wraps, _example = Classifier, AdaptivePerceptron
 
     def learn_one(self, x: Example, y: Any, w: float = 1.0) -> None:
         self._learn(x, y, w)
@@ -152,20 +152,20 @@ class RiverRegressor(_Adapter, base.Regressor):
 
     Parameters
     ----------
-    model : NormaRegressor
+    model : AdaptiveRegressor or NormaRegressor
         It is trained in place, and may have been trained before.
 
     Examples
     --------
-    >>> from winnowkit import NormaRegressor
-    >>> model = RiverRegressor(NormaRegressor(gamma=1))
+    >>> from winnowkit import AdaptiveRegressor
+    >>> model = RiverRegressor(AdaptiveRegressor())
     >>> for _ in range(200):
     ...     model.learn_one({"x": 1}, 3.0)
     >>> round(model.predict_one({"x": 1}))
     3
     """
 
-    _wraps, _example = Regressor, NormaRegressor
+    _wraps, _example = Regressor, AdaptiveRegressor
 
     def learn_one(self, x: Example, y: Any, w: float = 1.0) -> None:
         self._learn(x, y, w)

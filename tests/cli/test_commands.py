@@ -24,7 +24,7 @@ from tests.cli.samples import (
     customers,
     without,
 )
-from winnowkit import AveragedPerceptron, Features
+from winnowkit import AdaptivePerceptron, AveragedPerceptron, Features
 from winnowkit.base.registry import LEARNERS
 
 STREAM = "--passes 1 --no-shuffle"
@@ -39,7 +39,7 @@ def test_every_learner_learns_from_a_sorted_unscaled_file(shell, learner, write)
     report = shell.json("evaluate test --model m")
     if learner == "NormaNoveltyDetector":
         assert report["alarm_rate"] < 0.2
-    elif learner == "NormaRegressor":
+    elif learner.endswith("Regressor"):
         assert report["r2"] > 0.8
     else:
         # Winnow1 only eliminates, which one noisy example makes final.
@@ -68,7 +68,7 @@ def test_the_pure_stream_is_partial_fit_and_resumes_exactly(shell):
     order = np.random.default_rng(0).permutation(3000)
     shell.write("a", as_svmlight(X[order[:700]], y[order[:700]]))
     shell.write("b", as_svmlight(X[order[700:]], y[order[700:]]))
-    expected = AveragedPerceptron(features=Features(open_width=True))
+    expected = AdaptivePerceptron(features=Features(open_width=True))
     expected.partial_fit(*winnowkit.read_svmlight("a")).partial_fit(*winnowkit.read_svmlight("b"))
     shell(f"train a b --model whole {STREAM}")
     shell(f"train - --model parts {STREAM}", Path("a").read_text())
@@ -121,7 +121,7 @@ def test_hashing_svmlight_gives_the_model_that_python_gives(shell):
     X, y = blobs()
     shell.write("a.svm", as_svmlight(X, y))
     shell(f"train a.svm --model m --set hash_bits=6 --first-index 1 {STREAM}")
-    model = AveragedPerceptron(features=Features(hash_bits=6, open_width=True))
+    model = AdaptivePerceptron(features=Features(hash_bits=6, open_width=True))
     model.partial_fit(*winnowkit.read_svmlight("a.svm", zero_based=False)).save("python")
     assert_array_equal(winnowkit.load("m").coef_, model.coef_)
     shell.write("a.csv", as_table(X, y))

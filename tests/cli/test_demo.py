@@ -53,7 +53,15 @@ def test_output_suits_any_terminal(result):
 
 
 @pytest.mark.parametrize(
-    "learner", ["Winnow1", "Winnow2", "BalancedWinnow", "Perceptron", "AveragedPerceptron"]
+    "learner",
+    [
+        "Winnow1",
+        "Winnow2",
+        "BalancedWinnow",
+        "Perceptron",
+        "AveragedPerceptron",
+        "AdaptivePerceptron",
+    ],
 )
 def test_every_learner_learns(table, learner):
     assert float(table[learner]["accuracy"]) > 85

@@ -143,10 +143,10 @@ def test_several_labels_are_balanced_as_fit_balances_them(shell):
 
 def test_several_labels_that_come_late_are_an_error_with_a_remedy(shell, monkeypatch):
     monkeypatch.setattr("winnowkit._workflows.reader._ROWS_PER_BATCH", 2)
-    shell.write("b.svm", "1 1:1\n2 2:1\n1,2 1:1 2:1\n")
+    shell.write("b.svm", "1 1:1\n2 2:1\n1,2 1:1 2:1\n" * 20)
     assert "line 3: several labels need" in shell.error("train b.svm --model m")
     shell("train b.svm --model m --multi-label")
-    assert shell("predict b.svm --model m") == '1\n2\n"1,2"\n'
+    assert shell("predict b.svm --model m") == '1\n2\n"1,2"\n' * 20
 
 
 @pytest.mark.parametrize("features", [None, Features(open_width=True)])

@@ -9,7 +9,7 @@ from tests.noisy_words import log_loss, noisy_words
 from tests.support import peak_bytes
 from winnowkit.base import calibration
 
-NEW = "--model m --set probability=true --set standardize=false"
+NEW = "--model m --learner AveragedPerceptron --set probability=true --set standardize=false"
 STREAM = "--passes 1 --no-shuffle"
 TEST = noisy_words(4000, seed=9)
 
@@ -39,6 +39,8 @@ def test_several_passes(shell, form):
     write(shell, "a", X, y)
     shell(f"train a {NEW}")
     assert loss(test) < 1.02 * fit_loss(X, y, test)
+    shell("train a --model m")
+    assert loss(test) < 1.02 * fit_loss(X, y, test, kind=wk.AdaptivePerceptron)
 
 
 @pytest.mark.parametrize("kind", [wk.BalancedWinnow, wk.KernelPerceptron, wk.BudgetSVC])
@@ -91,7 +93,7 @@ def test_a_file_larger_than_the_buffer_and_the_sample(shell, monkeypatch):
 def test_calibration_changes_no_weight(shell):
     write(shell, "a", *noisy_words(600))
     shell(f"train a {NEW}")
-    shell("train a --model plain --set standardize=false")
+    shell("train a --model plain --learner AveragedPerceptron --set standardize=false")
     assert_array_equal(wk.load("m").coef_, wk.load("plain").coef_)
 
 

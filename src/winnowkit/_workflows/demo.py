@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from winnowkit import (
+    AdaptivePerceptron,
     AveragedPerceptron,
     BalancedWinnow,
     Forgetron,
@@ -41,6 +42,7 @@ def irrelevant_features() -> Iterator[tuple[str, int, int | None, float, float]]
         (BalancedWinnow(classes=[0, 1]), None),
         (Perceptron(classes=[0, 1]), None),
         (AveragedPerceptron(classes=[0, 1]), None),
+        (AdaptivePerceptron(classes=[0, 1]), None),
     ]
     for learner, bound in learners:
         accuracy = learner.partial_fit(X_stream, y_stream).score(X_held_out, y_held_out)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from winnowkit._workflows import models
+from winnowkit._workflows.score_metrics import ScoreMetrics
 from winnowkit.io.batch import Batch, split
 
 MOST_CLASSES_IN_MATRIX = 4096
@@ -15,10 +16,14 @@ MOST_CLASSES_IN_MATRIX = 4096
 def evaluate(model: Any, batches: Iterable[Batch]) -> dict[str, Any]:
     """The measures that suit the kind of model."""
     tally = _tally_for(model)
+    scores = ScoreMetrics(model) if isinstance(tally, Confusion | LabelSets) else None
     for batch in split(batches, models.rows_per_call(model)):
         with batch.locating_errors():
-            tally.add(batch.y, models.predictions(model, batch.examples()))
-    return tally.report()
+            X = batch.examples()
+            tally.add(batch.y, models.predictions(model, X))
+            if scores is not None:
+                scores.add(X, batch.y)
+    return tally.report() | (scores.report() if scores else {})
 
 
 def has_confusion_matrix(model: Any) -> bool:

@@ -18,6 +18,7 @@ _ATTRIBUTES = {
     "mistakes": "n_mistakes_",
     "updates": "n_updates_",
     "recent_error": "recent_error_",
+    "recent_log_loss": "recent_log_loss_",
     "compression_error": "compression_error_",
     "bytes": "n_bytes_",
 }
@@ -33,6 +34,10 @@ def is_detector(model: Any) -> bool:
 
 def is_multi_label(model: Any) -> bool:
     return isinstance(learner_of(model)._trained.encoder, MultiLabel)
+
+
+def has_probabilities(model: Any) -> bool:
+    return hasattr(model, "predict_proba")
 
 
 def is_trained(model: Any) -> bool:

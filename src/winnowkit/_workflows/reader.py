@@ -13,6 +13,7 @@ import numpy as np
 from winnowkit._core import SvmlightParser
 from winnowkit._utils.types import Array
 from winnowkit._workflows import columns, models
+from winnowkit._workflows.default_learner import LabelSurvey
 from winnowkit._workflows.read_options import ReadOptions
 from winnowkit.io import svmlight
 from winnowkit.io.batch import Batch
@@ -63,7 +64,7 @@ class DataReader:
         if self.layout is not None:
             columns.check_unchanged(options, self.layout)
         self._gives_records = bool(saved) and not learning and not models.is_positional(model)
-        self._takes_any_key = False
+        self._takes_any_key = self._is_surveying = False
         self._integer_names = {} if self._is_svmlight else models.integer_names(model)
         self._spellings = columns.known_spellings(model, self.layout)
         if options.first_index is not None:
@@ -105,6 +106,22 @@ class DataReader:
                     yield batch
             if is_empty and not eager:
                 raise FileError(name, None, "there are no data rows")
+
+    def survey(self, paths: Sequence[str], most_bytes: int, regressor: Any) -> LabelSurvey:
+        """Read ahead for a new classifier. If the labels are amounts, go on for `regressor`."""
+        self._is_surveying = True
+        survey = LabelSurvey(self.batches(paths), most_bytes)
+        self._is_surveying = False
+        if survey.why_amounts:
+            self._model = regressor
+        else:
+            self._change_label_kind(Kind.NUMBER, Kind.INTEGER)
+        return survey
+
+    def _change_label_kind(self, old: Kind, new: Kind) -> None:
+        if (layout := self.layout) and layout.label is not None:
+            kind = layout.columns[layout.label]
+            layout.columns[layout.label] = new if kind == old else kind
 
     def _counted(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
         for piece in pieces:
@@ -182,9 +199,11 @@ class DataReader:
         if self._multi_label:
             return np.array(rows.label_sets(), object)
         labels = rows.labels("a classifier trained with --multi-label")
-        if models.is_regressor(self._model):
+        if self._is_surveying or models.is_regressor(self._model):
             return labels
-        return rows.whole_labels("; to predict numbers, train with --learner NormaRegressor")
+        return rows.whole_labels(
+            "; to predict numbers, train anew with --learner AdaptiveRegressor"
+        )
 
     def _open_delimited(self, lines: Lines, eager: bool) -> Delimited:
         options, layout = self._options, self.layout
@@ -213,6 +232,8 @@ class DataReader:
                 self._options, self._model, block, self._labelled
             )
             self.layout = layout
+            if self._is_surveying:
+                self._change_label_kind(Kind.INTEGER, Kind.NUMBER)
             has_sets = layout.columns.get(layout.label or "") == Kind.SET
             if self._options.multi_label and not has_sets:
                 problem = (

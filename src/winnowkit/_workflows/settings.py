@@ -5,7 +5,10 @@ from typing import Any
 
 from winnowkit import Features, Limits
 
-_FEATURES_SETTINGS = ("ngrams", "standardize", "hash_bits")
+_PARTS: list[tuple[str, Any, list[str]]] = [
+    ("features", Features, ["ngrams", "standardize", "hash_bits"]),
+    ("limits", Limits, [field.name for field in fields(Limits)]),
+]
 # A parameter, and the values of another with which it has an effect.
 _CONDITIONS: dict[str, tuple[str, tuple[Any, ...]]] = {
     "gamma": ("kernel", ("rbf", "laplacian", "poly", "sigmoid")),
@@ -16,18 +19,21 @@ _CONDITIONS: dict[str, tuple[str, tuple[Any, ...]]] = {
 }
 
 
+def _own_names(model: Any) -> list[str]:
+    return [name for name in model.get_params(deep=False) if name not in ("features", "limits")]
+
+
+def setting_names(model: Any) -> list[str]:
+    return [*_own_names(model), *(name for _, _, names in _PARTS for name in names)]
+
+
 def apply_settings(model: Any, settings: dict[str, Any]) -> None:
     """Set parameters of the learner, of its `Features` and of its `Limits`."""
-    own = [name for name in model.get_params(deep=False) if name not in ("features", "limits")]
-    parts = [
-        ("features", Features, _FEATURES_SETTINGS),
-        ("limits", Limits, [field.name for field in fields(Limits)]),
-    ]
-    known = [*own, *(name for _, _, names in parts for name in names)]
+    own, known = _own_names(model), setting_names(model)
     for name in settings.keys() - known:
         raise ValueError(f"{type(model).__name__} has no setting {name!r}, only {', '.join(known)}")
     model.set_params(**{name: settings[name] for name in own if name in settings})
-    for parameter, kind, names in parts:
+    for parameter, kind, names in _PARTS:
         if changes := {name: settings[name] for name in names if name in settings}:
             model.set_params(**{parameter: replace(getattr(model, parameter) or kind(), **changes)})
     model._checked_settings()

@@ -74,8 +74,8 @@ class BatchSource:
         return prefetched(data.one_pass()) if isinstance(data, ShuffleBuffer) else nullcontext(data)
 
     def _status(self, n_passes: int) -> str:
-        learner = self.learner
-        return f"pass {self.n_passes + n_passes}, {models.error_name(learner)} {models.error_text(learner)}"
+        error = f"{models.error_name(self.learner)} {models.error_text(self.learner)}"
+        return f"pass {self.n_passes + n_passes}, {error}"
 
     def _n_changes(self) -> int:
         return self.learner._trained.n_changes if models.is_trained(self.learner) else 0

@@ -1,7 +1,7 @@
 """Training a learner on data files."""
 
 import copy
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
@@ -25,6 +25,8 @@ from winnowkit.io.tables.layout import Layout
 HOLDS_OUT = "calibration_holds_out"
 """A note that no calibration on memorised rows, such as version 1 made, is left in the model."""
 
+_STREAM_SURVEY_BYTES = 2**22
+
 
 @dataclass
 class Schedule:
@@ -32,6 +34,10 @@ class Schedule:
     shuffle: bool
     buffer_bytes: int
     shows_progress: bool
+
+    @property
+    def is_stream(self) -> bool:
+        return self.max_passes == 1 and not self.shuffle
 
 
 @dataclass
@@ -42,18 +48,44 @@ class Result:
     """The learning curve. A learner with no `partial_fit` has none, and no count of passes."""
     notes: dict[str, Any] = field(default_factory=dict)
     """To be saved with the model."""
+    why_regressor: str | None = None
+    """What the labels showed, if they chose a regressor."""
 
 
 def train(
+    learners: Sequence[Any],
+    reader: DataReader,
+    paths: Sequence[str],
+    schedule: Schedule,
+    settings: dict[str, Any],
+    known_labels: set[Any],
+) -> tuple[Any, Result]:
+    """Train a new learner, or resume one. `settings` are those that the user has just applied.
+
+    `learners` is that one, or a new classifier and a new regressor for the labels to choose from.
+    """
+    learner, why = learners[0], None
+    if len(learners) == 1:
+        batches = reader.batches(paths)
+    else:
+        most_bytes = _STREAM_SURVEY_BYTES if schedule.is_stream else schedule.buffer_bytes
+        survey = reader.survey(paths, most_bytes, learners[1])
+        batches, why = survey.batches(), survey.why_amounts
+        learner = learners[1] if why else learner
+    result = _train(learner, batches, reader, paths, schedule, settings, known_labels)
+    return learner, replace(result, why_regressor=why)
+
+
+def _train(
     learner: Any,
+    unread: Iterator[Batch],
     reader: DataReader,
     paths: Sequence[str],
     schedule: Schedule,
     settings: dict[str, Any],
     known_labels: set[Any],
 ) -> Result:
-    """Train a new learner, or resume one. `settings` are those that the user has just applied."""
-    with prefetched(reader.batches(paths)) as read:
+    with prefetched(unread) as read:
         first = next(read)
         if not models.is_trained(learner):
             learner.features = _features_for(learner.features, reader.layout)
@@ -95,7 +127,7 @@ def _make_passes(
     previous = copy.copy(learner)._trained if hasattr(learner, "calibration_") else None
     rng = np.random.default_rng(parameters.seed(learner.random_state)) if schedule.shuffle else None
     with ShuffleBuffer(schedule.buffer_bytes, rng) as buffer:
-        is_stream = most == 1 and rng is None and not is_balanced
+        is_stream = schedule.is_stream and not is_balanced
         if not is_stream:
             for batch in batches:
                 buffer.add(batch)

@@ -43,8 +43,8 @@ def add_command(
     return parser
 
 
-def add_plot(parser: argparse.ArgumentParser, what: str) -> None:
-    parser.add_argument("--plot", metavar="IMAGE", help=f"draw {what}, as .png, .svg or .pdf")
+def add_plot(parser: argparse.ArgumentParser, what: str, option: str = "--plot") -> None:
+    parser.add_argument(option, metavar="IMAGE", help=f"draw {what}, as .png, .svg or .pdf")
 
 
 def add_reading(parser: argparse.ArgumentParser, columns_help: str, label_help: str) -> None:

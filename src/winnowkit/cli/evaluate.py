@@ -5,7 +5,7 @@ import json
 from typing import Any
 
 from winnowkit import load, plot
-from winnowkit._workflows import metrics
+from winnowkit._workflows import metrics, models
 from winnowkit._workflows.reader import DataReader
 from winnowkit.cli import _options
 from winnowkit.cli._output import plotting, print_facts, print_table
@@ -15,12 +15,15 @@ _MOST_CLASSES_PRINTED = 30
 
 
 def register(subparsers: _options.Subparsers) -> None:
-    summary = "measure a model's accuracy, precision and recall on labelled data"
+    summary = "measure a model's accuracy, log loss, ROC AUC and more on labelled data"
     parser = _options.add_command(subparsers, "evaluate", run, summary, "test.csv --model spam.wk")
     parser.add_argument("files", nargs="+", metavar="FILE", help=_options.FILE_HELP)
     parser.add_argument("--model", required=True, help="the model file")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     _options.add_plot(parser, "the confusion matrix")
+    _options.add_plot(
+        parser, "probabilities against outcomes", "--calibration-plot"
+    )
     _options.add_reading(
         parser, _options.FOR_SCORING, "the label's column, if it is not named as it was in training"
     )
@@ -31,9 +34,15 @@ def run(arguments: argparse.Namespace) -> None:
     model = load(arguments.model)
     if arguments.plot and not metrics.has_confusion_matrix(model):
         raise ValueError("only a classifier with one label for each row has a confusion matrix")
+    if arguments.calibration_plot and not models.has_probabilities(model):
+        raise ValueError(
+            "--calibration-plot needs a model trained with --set probability=true"
+        )
+    inputs = [*arguments.files, arguments.model]
     reader = DataReader(_options.read_options(arguments), model, labelled=True)
     with (
-        plotting(arguments.plot, [*arguments.files, arguments.model]) as axes,
+        plotting(arguments.plot, inputs) as axes,
+        plotting(arguments.calibration_plot, [*inputs, arguments.plot or "-"]) as calibration_axes,
         prefetched(reader.batches(arguments.files)) as batches,
     ):
         report = metrics.evaluate(model, batches)
@@ -41,6 +50,10 @@ def run(arguments: argparse.Namespace) -> None:
             if report["confusion_matrix"] is None:
                 raise ValueError(f"--plot draws at most {metrics.MOST_CLASSES_IN_MATRIX:,} classes")
             plot.confusion_matrix(report["confusion_matrix"], report["classes"], ax=axes)
+        if calibration_axes is not None:
+            points = report["calibration"]
+            columns = ([point[key] for point in points] for key in ("probability", "frequency"))
+            plot.calibration(*columns, ax=calibration_axes)
     if arguments.json:
         print(json.dumps(report))
     else:
@@ -48,8 +61,9 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _print(report: dict[str, Any]) -> None:
-    tables = ("classes", "per_class", "confusion_matrix")
-    print_facts({name: value for name, value in report.items() if name not in tables})
+    tables = ("classes", "per_class", "confusion_matrix", "calibration")
+    facts = {name: value for name, value in report.items() if name not in tables}
+    print_facts({name: "-" if value is None else value for name, value in facts.items()})
     if "per_class" in report:
         rows = [
             (row["class"], _fraction(row["precision"]), _fraction(row["recall"]), row["rows"])

@@ -31,7 +31,7 @@ def register(subparsers: _options.Subparsers) -> None:
     add(
         "--probabilities",
         action="store_true",
-        help="add each class's probability, for a model trained with --set probability=true",
+        help="add each class's probability, if the model has probability=true, as the default does",
     )
     add("--json", action="store_true", help="write JSON Lines, not CSV")
     _options.add_plot(parser, "the rows on the decision boundary, for a model of two features")
@@ -47,7 +47,7 @@ def run(arguments: argparse.Namespace) -> None:
     model = load(arguments.model)
     if arguments.scores and models.is_regressor(model):
         raise ValueError("--scores does not apply: a regressor's prediction is its score")
-    if arguments.probabilities and not hasattr(model, "predict_proba"):
+    if arguments.probabilities and not models.has_probabilities(model):
         raise ValueError("--probabilities needs a model trained with --set probability=true")
     reader = DataReader(_options.read_options(arguments), model, labelled=False)
     # No prefetching on a pipe, where a failure would have to wait for a read that may never end.

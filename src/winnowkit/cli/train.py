@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from winnowkit import Snapshot, load, plot
-from winnowkit._workflows import class_weight, models, training
+from winnowkit._workflows import class_weight, default_learner, models, training
 from winnowkit._workflows.reader import DataReader
 from winnowkit._workflows.settings import apply_settings
 from winnowkit.base.registry import LEARNERS
@@ -17,7 +17,6 @@ from winnowkit.cli import _options
 from winnowkit.cli._output import plotting, printable
 from winnowkit.io.tables.layout import LABEL_NAMES, Layout
 
-_DEFAULT_LEARNER = "AveragedPerceptron"
 _BUFFER_MIB = 64
 _WORDS = {"true": True, "false": False, "none": None, "null": None, "inf": math.inf}
 
@@ -33,7 +32,8 @@ def register(subparsers: _options.Subparsers) -> None:
         "--learner",
         type=_learner_name,
         metavar="NAME",
-        help=f"one of {', '.join(LEARNERS)} (default: {_DEFAULT_LEARNER})",
+        help=f"one of {', '.join(LEARNERS)} (default: AdaptivePerceptron, or AdaptiveRegressor if "
+        f"the labels have fractions or {default_learner.MANY_VALUES} different whole numbers)",
     )
     add(
         "--set",
@@ -42,13 +42,13 @@ def register(subparsers: _options.Subparsers) -> None:
         default=[],
         metavar="NAME=VALUE",
         help="a parameter of the learner, its Features or its Limits, such as budget=200, "
-        "ngrams=2 or probability=true; repeat it for more",
+        "ngrams=2 or halflife=5000; repeat it for more",
     )
     add(
         "--passes",
         type=_options.positive,
         metavar="N",
-        help="the most passes over the data (default: the learner's max_iter, usually 10)",
+        help="the most passes over the data (default: the learner's max_iter, 10 or 20)",
     )
     add("--no-shuffle", action="store_true", help="keep the order; with --passes 1, a pure stream")
     add("--resume", action="store_true", help="go on training the model in the file")
@@ -77,10 +77,13 @@ def register(subparsers: _options.Subparsers) -> None:
 def run(arguments: argparse.Namespace) -> None:
     """Train, and only then replace the model file."""
     _options.check_output(arguments.model, arguments.files)
-    model, settings = _open_model(arguments), dict(arguments.set)
+    settings = dict(arguments.set)
+    learners = _open_learners(arguments, settings)
+    model = learners[0]
     known_labels = class_weight.known_labels(model)
-    apply_settings(model, settings)
-    _check_options(model, arguments, settings)
+    for learner in learners:
+        apply_settings(learner, settings)
+        _check_options(learner, arguments, settings)
     reader = DataReader(_options.read_options(arguments), model, labelled=True, learning=True)
     # Held-out rows cannot say when to stop, if a model may have learned them before.
     is_resumed_early = arguments.resume and model._stops_early and "max_iter" not in settings
@@ -91,7 +94,9 @@ def run(arguments: argparse.Namespace) -> None:
         shows_progress=sys.stderr.isatty() and not arguments.quiet,
     )
     with plotting(arguments.plot, [*arguments.files, arguments.model]) as axes:
-        result = training.train(model, reader, arguments.files, schedule, settings, known_labels)
+        model, result = training.train(
+            learners, reader, arguments.files, schedule, settings, known_labels
+        )
         if axes is not None:
             plot.learning_curve(*zip(*result.curve, strict=True), ax=axes)
             axes.set(title=type(model).__name__, ylabel=f"recent {models.error_name(model)}")
@@ -102,9 +107,15 @@ def run(arguments: argparse.Namespace) -> None:
             print(printable(line), file=sys.stderr)
 
 
-def _open_model(arguments: argparse.Namespace) -> Any:
-    if not arguments.resume:
-        return LEARNERS[arguments.learner or _DEFAULT_LEARNER]()
+def _open_learners(arguments: argparse.Namespace, settings: dict[str, Any]) -> list[Any]:
+    if arguments.resume:
+        return [_resumed(arguments)]
+    if arguments.learner:
+        return [LEARNERS[arguments.learner]()]
+    return default_learner.candidates(settings, arguments.multi_label)
+
+
+def _resumed(arguments: argparse.Namespace) -> Any:
     model = load(arguments.model)
     name = type(model).__name__
     if isinstance(model, Snapshot) or not hasattr(model, "partial_fit"):
@@ -161,6 +172,8 @@ def _summary(model: Any, result: training.Result, layout: Layout | None) -> Iter
             names = [name for name in kinds if kinds[name] == kind]
             more = f" and {len(names) - 8:,} more" if len(names) > 8 else ""
             yield f"{kind or 'empty'}: {', '.join(names[:8])}{more}"
+    if result.why_regressor:
+        yield f"predicting numbers, as {result.why_regressor}"
     facts = [f"{result.n_rows:,} rows", f"{model.n_features_in_:,} features"]
     if hasattr(model, "classes_"):
         facts.append(f"{len(model.classes_):,} classes")

@@ -8,8 +8,8 @@ from winnowkit.linear._base import LinearModel
 class AveragedPerceptron(Classifier, LinearModel):
     """A perceptron that predicts with the mean of all the weights it has had.
 
-    This is the linear learner to try first. The defaults are chosen for accuracy on real data;
-    Freund and Schapire's algorithm is ``margin=0, normalize=False``.
+    Its update is cheaper than that of `AdaptivePerceptron`, the one to try first. The defaults are
+    chosen for real data; Freund and Schapire's algorithm is ``margin=0, normalize=False``.
 
     Parameters
     ----------

@@ -14,7 +14,7 @@ from winnowkit._utils.types import Array, Examples, Targets
 from winnowkit.linear import top_weights as _weights
 from winnowkit.plot._plane import Plane
 
-__all__ = ["confusion_matrix", "decision_boundary", "learning_curve", "top_weights"]
+__all__ = ["calibration", "confusion_matrix", "decision_boundary", "learning_curve", "top_weights"]
 
 _GRID_POINTS = 300
 _MOST_CLASSES_NAMED = 40
@@ -133,6 +133,39 @@ def confusion_matrix(counts: Any, classes: Iterable[Any], *, ax: Any = None) -> 
             colour = "white" if shares[row, column] > 0.6 else "black"
             text = f"{counts[row, column]:,}"
             ax.text(column, row, text, ha="center", va="center", color=colour, size=size)
+    return ax
+
+
+@no_fork
+def calibration(
+    probabilities: Sequence[float],
+    frequencies: Sequence[float],
+    *,
+    label: str | None = None,
+    ax: Any = None,
+) -> Any:
+    """Draw how often predictions came true. A calibrated model's points are on the diagonal.
+
+    Parameters
+    ----------
+    probabilities, frequencies : sequences of numbers
+        For each group of predictions, their mean probability and the share that came true, as in
+        the ``calibration`` of ``winnowkit evaluate --json``.
+    label : str, optional
+        For a legend, when several curves share the axes.
+    """
+    if len(probabilities) != len(frequencies):
+        problem = f"there are {len(probabilities)} probabilities"
+        raise ValueError(f"{problem}, but {len(frequencies)} frequencies")
+    ax = _axes(ax)
+    ax.plot(probabilities, frequencies, marker="o", label=label)
+    # Only as far as the points go, so that a rare class fills the picture.
+    top = max([*probabilities, *frequencies], default=1)
+    ax.plot([0, top], [0, top], color="0.5", linestyle="--", linewidth=0.8, zorder=1)
+    ax.set(xlabel="predicted probability", ylabel="observed frequency", aspect="equal")
+    ax.grid(visible=True, alpha=0.3)
+    if label is not None:
+        ax.legend()
     return ax
 
 

@@ -192,7 +192,7 @@ class Layout:
         if not whole.all():
             problem = (
                 f"{labels[whole.argmin()]} is not a class: choose another --label, name it with "
-                "--category, or predict numbers with --learner NormaRegressor"
+                "--category, or to predict numbers, train anew with --learner AdaptiveRegressor"
             )
             raise block.error(name, int(whole.argmin()), problem)
         return labels.astype(np.int64)
