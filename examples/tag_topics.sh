@@ -9,8 +9,10 @@ set -eu
 data=${1:?give the directory of the data}
 model=${2:?give the model file to write}
 
-# Counts already share a scale, and leaving them as they are gains about a point of micro F1.
-winnowkit train "$data/train.svm.xz" --model "$model" --multi-label --set standardize=false
+# On these stories this learner has a higher micro F1 than the default. Counts already share a scale,
+# and leaving them as they are gains it about a point.
+winnowkit train "$data/train.svm.xz" --model "$model" --multi-label \
+    --learner AveragedPerceptron --set standardize=false
 winnowkit evaluate "$data/test.svm.xz" --model "$model"
 
 printf '\nThe first stories:\n'

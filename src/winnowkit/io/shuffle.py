@@ -18,6 +18,7 @@ from winnowkit.io.batch import Batch, join
 
 _SHARDS_PER_RUN = 512
 _PIECES_PER_LOAD = 16
+_SMALL_PIECE_BYTES = 2**16  # smaller ones would take longer to hand over than to learn
 
 
 class ShuffleBuffer:
@@ -48,7 +49,8 @@ class ShuffleBuffer:
     def one_pass(self) -> Iterator[Batch]:
         if self._file is None:
             self._held = [join(self._held)]
-            yield from self._in_pieces(self._held[0], _PIECES_PER_LOAD)
+            count = min(1 + self._held_bytes // _SMALL_PIECE_BYTES, _PIECES_PER_LOAD)
+            yield from self._in_pieces(self._held[0], count)
             return
         if self._held:
             self._spill()
