@@ -71,7 +71,9 @@ class BatchSource:
 
     def _reading(self) -> AbstractContextManager[Iterable[Batch]]:
         data = self._data
-        return prefetched(data.one_pass()) if isinstance(data, ShuffleBuffer) else nullcontext(data)
+        if not isinstance(data, ShuffleBuffer):
+            return nullcontext(data)
+        return nullcontext(data.one_pass()) if data.is_one_piece else prefetched(data.one_pass())
 
     def _status(self, n_passes: int) -> str:
         error = f"{models.error_name(self.learner)} {models.error_text(self.learner)}"

@@ -46,6 +46,10 @@ class ShuffleBuffer:
         if self._held_bytes >= self._buffer_bytes:
             self._spill()
 
+    @property
+    def is_one_piece(self) -> bool:
+        return self._file is None and self._held_bytes < _SMALL_PIECE_BYTES
+
     def one_pass(self) -> Iterator[Batch]:
         if self._file is None:
             self._held = [join(self._held)]
