@@ -101,3 +101,9 @@ def test_a_resumed_model_keeps_its_task(shell):
 def test_huge_whole_labels_are_not_rounded_into_classes(shell):
     shell.write("a.csv", as_table(X, GRADES + 2**60))
     assert "--category" in shell.error("train a.csv --model m")
+
+
+def test_a_named_classifier_refuses_fractions(shell):
+    shell.write("data", "a,y\n1,0\n2,0.5\n")
+    error = shell.error("train data --model m --learner AdaptivePerceptron")
+    assert error.startswith("data, line 3: column 'y': 0.5 is not a class")

@@ -148,7 +148,6 @@ def test_missing_numbers(shell, expected, cell):
         ("a;y\n1.234;p\n5.678;q\n", "line 2: column 'a': '1.234' is ambiguous"),
         ("a,2020,y\n1,2,p\n3,4,q\n", "line 1: this may be a header or data"),
         ("Title\nx,p\nx,q\ny,p\n", "line 1: this may be a title or data"),
-        ("a,y\n1,0\n2,0.5\n", "line 3: column 'y': 0.5 is not a class"),
         ("a,b\n0.1,0.2\n0.3,0.4\n", ": say which column is the label"),
         ("a,y\n", ": there are no data rows"),
         ("", ": there are no data rows"),

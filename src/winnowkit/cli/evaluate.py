@@ -21,9 +21,7 @@ def register(subparsers: _options.Subparsers) -> None:
     parser.add_argument("--model", required=True, help="the model file")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     _options.add_plot(parser, "the confusion matrix")
-    _options.add_plot(
-        parser, "probabilities against outcomes", "--calibration-plot"
-    )
+    _options.add_plot(parser, "probabilities against outcomes", "--calibration-plot")
     _options.add_reading(
         parser, _options.FOR_SCORING, "the label's column, if it is not named as it was in training"
     )
@@ -35,9 +33,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.plot and not metrics.has_confusion_matrix(model):
         raise ValueError("only a classifier with one label for each row has a confusion matrix")
     if arguments.calibration_plot and not models.has_probabilities(model):
-        raise ValueError(
-            "--calibration-plot needs a model trained with --set probability=true"
-        )
+        raise ValueError("--calibration-plot needs a model trained with --set probability=true")
     inputs = [*arguments.files, arguments.model]
     reader = DataReader(_options.read_options(arguments), model, labelled=True)
     with (
