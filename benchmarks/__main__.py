@@ -22,7 +22,7 @@ def main() -> None:
         choices=data.NAMES,
         default=data.NAMES,
         metavar="DATA",
-        help=f"the public data sets to use, of {', '.join(data.NAMES)} (default: all)",
+        help=f"the data sets to use, of {', '.join(data.NAMES)} (default: all)",
     )
     parser.add_argument(
         "--match",

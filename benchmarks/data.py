@@ -1,7 +1,8 @@
 """Public data sets for the tests and benchmarks, read from the directory ``WINNOWKIT_DATA``.
 
-None is shipped with the project. Each lives in a subdirectory of its own name; the readers below
-give the file names. svmlight files are xz-compressed, with indices from 1.
+None is shipped with the project. Each lives in a subdirectory of its own name, except that the
+tables of records share ``tables``; the readers below give the file names. svmlight files are
+xz-compressed, with indices from 1.
 """
 
 import functools
@@ -19,6 +20,8 @@ from sklearn.datasets import load_svmlight_files
 from sklearn.preprocessing import MultiLabelBinarizer
 
 MISSING_DATA = "WINNOWKIT_DATA is not set to the directory of public data sets"
+GENERATED = "clicks"
+"""Chooses the generated logs, as a name chooses a data set."""
 
 
 class Split(NamedTuple):
@@ -42,8 +45,9 @@ def choose(names: Iterable[str]) -> None:
 
 
 def chosen(*names: str) -> list[str]:
-    """Return those of the data sets that this run uses: none, if there is no data directory."""
-    return [name for name in names if name in _chosen and data_directory() is not None]
+    """Return those of the data sets that this run uses. The public ones need a data directory."""
+    available = _chosen if data_directory() is not None else _chosen & {GENERATED}
+    return [name for name in names if name in available]
 
 
 def as_dense(X: Any) -> NDArray[Any]:
@@ -113,12 +117,27 @@ def _read_messages(directory: Path) -> Split:
     return Split([text for _, text in rows], [label for label, _ in rows])
 
 
+def _read_records(
+    directory: Path, *, label: str, identifiers: Iterable[str] = (), separator: str = ","
+) -> Split:
+    """Read a list of dicts of numbers and strings, which leave out missing cells, and labels."""
+    import pandas as pd
+
+    path = directory.with_name("tables") / f"{directory.name}.csv.xz"
+    table = pd.read_csv(path, sep=separator, na_values=" ").drop(columns=list(identifiers))
+    labels = table.pop(label).tolist()
+    rows = table.to_dict("records")
+    return Split([{k: v for k, v in row.items() if pd.notna(v)} for row in rows], labels)
+
+
 _READERS: dict[str, Callable[[Path], Split]] = {
     "20news": _read_svmlight,
     "a9a": _read_svmlight,
     "abalone": _read_svmlight,
     "agaricus": _read_svmlight,
+    "ames": functools.partial(_read_records, label="SalePrice", identifiers=["Order", "PID"]),
     "banana": _read_svmlight,
+    "bank": functools.partial(_read_records, label="y"),
     "elec2": functools.partial(_read_table, filename="elec.csv.xz"),
     "ijcnn1": _read_svmlight,
     "letter": _read_svmlight,
@@ -127,6 +146,8 @@ _READERS: dict[str, Callable[[Path], Split]] = {
     "shuttle": functools.partial(_read_table, filename="shuttle.csv.xz"),
     "sms-spam": _read_messages,
     "svmguide1": _read_svmlight,
+    "telco": functools.partial(_read_records, label="Churn", identifiers=["customerID"]),
+    "wine-quality": functools.partial(_read_records, label="quality", separator=";"),
 }
-NAMES = tuple(_READERS)
+NAMES = (*_READERS, GENERATED)
 _chosen = set(NAMES)

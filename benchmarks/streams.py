@@ -14,6 +14,7 @@ from river import anomaly, dummy, feature_extraction, linear_model, neighbors, p
 from sklearn.metrics import mean_absolute_error, roc_auc_score, root_mean_squared_error
 
 from benchmarks.data import as_dense, load
+from benchmarks.progressive import behind_scaler, dense_dicts, predictions
 from benchmarks.report import markdown_table
 from winnowkit import Features, NormaClassifier, NormaNoveltyDetector, NormaRegressor
 
@@ -28,10 +29,11 @@ def elec2() -> str:
         **_by_budget("NormaClassifier", lambda n: ours(budget=n)),
         "The same with an intercept": ours(budget=_BUDGETS[-1], fit_intercept=True),
         **_by_budget(
-            "River KNNClassifier", lambda n: _scaled(neighbors.KNNClassifier(engine=_window(n)))
+            "River KNNClassifier",
+            lambda n: behind_scaler(neighbors.KNNClassifier(engine=_window(n))),
         ),
-        "River LogisticRegression": _scaled(linear_model.LogisticRegression()),
-        "The same after RBFSampler": _scaled(
+        "River LogisticRegression": behind_scaler(linear_model.LogisticRegression()),
+        "The same after RBFSampler": behind_scaler(
             _random_features(X) | linear_model.LogisticRegression()
         ),
         "Repeating the last label": dummy.NoChangeClassifier(),
@@ -48,10 +50,12 @@ def abalone() -> str:
     models = {
         **_by_budget("NormaRegressor", lambda n: NormaRegressor(budget=n, features=Features())),
         **_by_budget(
-            "River KNNRegressor", lambda n: _scaled(neighbors.KNNRegressor(engine=_window(n)))
+            "River KNNRegressor", lambda n: behind_scaler(neighbors.KNNRegressor(engine=_window(n)))
         ),
-        "River LinearRegression": _scaled(linear_model.LinearRegression()),
-        "The same after RBFSampler": _scaled(_random_features(X) | linear_model.LinearRegression()),
+        "River LinearRegression": behind_scaler(linear_model.LinearRegression()),
+        "The same after RBFSampler": behind_scaler(
+            _random_features(X) | linear_model.LinearRegression()
+        ),
         "The mean so far": dummy.StatisticRegressor(stats.Mean()),
     }
     metrics = mean_absolute_error, root_mean_squared_error
@@ -65,7 +69,7 @@ def abalone() -> str:
 
 def shuttle() -> str:
     X, y = _raw("shuttle")
-    examples, is_anomaly = _as_dicts(X), y == 1
+    examples, is_anomaly = dense_dicts(X), y == 1
     diets = {"all": np.zeros_like(is_anomaly), "normal only": is_anomaly}
     truth, rows = is_anomaly[1:], []
     for nu, diet in itertools.product(_NUS, diets):
@@ -87,10 +91,6 @@ def _by_budget(name: str, make: Callable[[int], Any]) -> dict[str, Any]:
     return {f"{name}, {size:,} kept": make(size) for size in _BUDGETS}
 
 
-def _scaled(model: Any) -> Any:
-    return preprocessing.StandardScaler() | model
-
-
 def _window(size: int) -> Any:
     return neighbors.LazySearch(window_size=size)
 
@@ -100,21 +100,13 @@ def _random_features(X: NDArray[Any]) -> Any:
     return feature_extraction.RBFSampler(1 / X.shape[1], 100 // X.shape[1], seed=0)
 
 
-def _as_dicts(X: NDArray[Any]) -> list[dict[int, float]]:
-    """Keep the zeros: River's trees and random features take an absent key for a missing value."""
-    return [dict(enumerate(row)) for row in X.tolist()]
-
-
 def _predictions(
     models: Mapping[str, Any], X: NDArray[Any], y: NDArray[Any]
 ) -> Iterator[tuple[str, NDArray[Any]]]:
     """Yield each model's name, and its predictions from the second example on."""
-    stream = list(zip(_as_dicts(X), y.tolist(), strict=True))
+    examples, answers = dense_dicts(X), y.tolist()
     for name, model in models.items():
-        predicted = []
-        for x, answer in stream:
-            predicted.append(model.predict_one(x))
-            model.learn_one(x, answer)
+        predicted = predictions(model.predict_one, model.learn_one, examples, answers)
         yield name, np.array(predicted[1:])
 
 
@@ -123,7 +115,7 @@ def _detectors(nu: float) -> dict[str, Any]:
     return {
         **_by_budget("NormaNoveltyDetector", lambda n: ours(budget=n)),
         # After RBFSampler it does no better than chance.
-        "River OneClassSVM, linear": _scaled(anomaly.OneClassSVM(nu=nu)),
+        "River OneClassSVM, linear": behind_scaler(anomaly.OneClassSVM(nu=nu)),
         "River HalfSpaceTrees": preprocessing.MinMaxScaler() | anomaly.HalfSpaceTrees(seed=0),
     }
 

@@ -1,73 +1,41 @@
 """
-Test scores in percent, with every learner at its defaults and the data unscaled (MNIST is divided
-by 255). The target applies to `AveragedPerceptron` and `BalancedWinnow`. scikit-learn's
-`Perceptron` damps its intercept on sparse input, so on narrow sparse sets it is also run on a dense
-copy, and "ahead" means ahead of both. On the multi-label reuters21578 it runs under
-`OneVsRestClassifier`, and a row counts as accurate only if all 90 labels are right.
+`AdaptivePerceptron` and `AdaptiveRegressor` at their defaults, on raw input: matrices as the files
+have them (MNIST is divided by 255), tables as records less their identifiers, and messages as lists
+of words. † marks the sets that were kept out when the defaults were tuned.
+
+Classification is one shuffled pass, except for `fit` and the batch model. A set with no test part
+gives up 30% of its rows, and the small ones are means of five seeds. A multi-label row is right
+only if all its labels are. The peers get categories as indicators and words as counts.
+Where one has several settings, it is credited with the best on the test rows.
+
+- Vowpal Wabbit: its defaults with enough bits, under squared or logistic loss.
+- River: logistic or softmax regression, behind its scaler except on text. It is too slow for
+  MNIST, 20news and reuters21578, and is left out there.
+- `SGDClassifier(average=True)`: on standardised columns, or on tf-idf.
+- `AveragedPerceptron`: its defaults, on raw input.
+- Batch: `LogisticRegression` on standardised columns, or `LinearSVC` on tf-idf, at three to five
+  values of C.
+
+On streams, each example is predicted and then learned. River's regressors run raw and with their
+numbers scaled, and its `LinearRegression` at five pairs of step sizes.
 """
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
 
-from scipy import sparse
-from sklearn import linear_model
-from sklearn.metrics import accuracy_score, f1_score
-from sklearn.multiclass import OneVsRestClassifier
-
-from benchmarks.contenders import LINEAR_LEARNERS
-from benchmarks.data import Split, chosen, data_directory, load
-from benchmarks.report import markdown_table, skipped_for_lack_of_data, verdict
-from winnowkit import AveragedPerceptron, BalancedWinnow
-
-# None means no fixed floor: being ahead of scikit-learn is the whole target.
-_FLOORS = {
-    "a9a": 84.5,
-    "20news": 81,
-    "mnist": 92,
-    "letter": None,
-    "ijcnn1": None,
-    "svmguide1": None,
-    "reuters21578": None,
-}
-_WIDEST_MADE_DENSE = 1000
+from benchmarks.accuracy import drift, held_out, rare_clicks, regression
+from benchmarks.accuracy.problems import PROBLEMS
+from benchmarks.data import GENERATED, chosen, data_directory
+from benchmarks.report import skipped_for_lack_of_data
 
 
 def run() -> Iterator[str]:
     if data_directory() is None:
-        yield skipped_for_lack_of_data("all of it")
-        return
-    names = [learner.__name__ for learner in LINEAR_LEARNERS]
-    rows = [row for name in chosen(*_FLOORS) for row in _rows(name, _FLOORS[name])]
-    header = ("Data", *names, "scikit-learn (on a dense copy)", "Target", "Met")
-    yield markdown_table("Defaults", header, rows)
-
-
-def _rows(name: str, floor: float | None) -> Iterator[Sequence[str]]:
-    X, y, X_test, y_test = split = load(name)
-    predictions = {learner: learner().fit(X, y).predict(X_test) for learner in LINEAR_LEARNERS}
-    peer_predictions = list(_sklearn_predictions(split))
-    metrics = {name: accuracy_score}
-    if y.ndim == 2:
-        metrics[f"{name}, micro-F1"] = _micro_f1
-    for label, metric in metrics.items():
-        ours = {learner: 100 * metric(y_test, guess) for learner, guess in predictions.items()}
-        peer = [100 * metric(y_test, guess) for guess in peer_predictions]
-        worst = min(ours[AveragedPerceptron], ours[BalancedWinnow])
-        scores = [f"{score:.2f}" for score in ours.values()]
-        scores.append(("{:.2f}" if len(peer) == 1 else "{:.2f} ({:.2f})").format(*peer))
-        target = "ahead" if floor is None else f"ahead, at least {floor}"
-        yield label, *scores, target, verdict(worst > max(peer) and worst >= (floor or 0))
-
-
-def _sklearn_predictions(split: Split) -> Iterator[Any]:
-    X, y, X_test, _ = split
-    model = linear_model.Perceptron()
-    if y.ndim == 2:
-        model = OneVsRestClassifier(model)
-    yield model.fit(X, y).predict(X_test)
-    if sparse.issparse(X) and X.shape[1] <= _WIDEST_MADE_DENSE:
-        yield model.fit(X.toarray(), y).predict(X_test.toarray())
-
-
-def _micro_f1(y_true: Any, y_predicted: Any) -> float:
-    return float(f1_score(y_true, y_predicted, average="micro"))
+        yield skipped_for_lack_of_data("all but the generated logs")
+    if problems := [problem for problem in PROBLEMS if chosen(problem.data)]:
+        yield from held_out.tables(problems)
+    if chosen(GENERATED):
+        yield rare_clicks.table()
+    if chosen("elec2"):
+        yield drift.table()
+    if names := chosen("abalone", "ames", GENERATED):
+        yield regression.table(names)

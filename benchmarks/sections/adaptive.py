@@ -7,13 +7,14 @@ takes the rows in order, on both sides; `StandardScaler` does not centre sparse 
 from collections.abc import Iterator
 from typing import Any
 
-from river import linear_model, preprocessing
+from river import linear_model
 from scipy import sparse
 from sklearn.linear_model import SGDClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks import vowpal
+from benchmarks.progressive import behind_scaler
 from benchmarks.report import speed_table
 from benchmarks.timing import Comparison, Peer, afresh, calls, compare, time_calls
 from benchmarks.workloads import as_dicts, dense_problem, sparse_problem
@@ -51,7 +52,7 @@ def _one_record() -> Iterator[Comparison]:
         return workspace
 
     ours = AdaptivePerceptron()
-    river: Any = preprocessing.StandardScaler() | linear_model.LogisticRegression()
+    river = behind_scaler(linear_model.LogisticRegression())
     for record, label in zip(records[past], labels[past], strict=True):
         ours.learn_one(record, label)
         river.learn_one(record, label)

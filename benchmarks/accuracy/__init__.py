@@ -1,0 +1,1 @@
+"""The parts of the accuracy section, one for each kind of work."""
