@@ -27,17 +27,19 @@ def race(
     events: Sequence[Mapping[str, float]], labels: Sequence[int], truth: Any
 ) -> Iterator[Sequence[str]]:
     lines, signs = [*map(vowpal.as_line, events)], [2 * label - 1 for label in labels]
-    least = log_loss(labels, truth)
     for name, arrivals, most in [
-        ("At once", None, 0.75),
+        ("At once", [[i] for i in range(len(labels))], 0.75),
         (f"{_DELAY:,} events late", _late(len(labels)), 1),
         (f"Negatives in bursts of {_DELAY:,}", _in_bursts(labels), 1),
     ]:
+        # Until the first label comes, a learner has nothing to predict from.
+        start = 1 + next(i for i, arrived in enumerate(arrivals) if arrived)
+        least = log_loss(labels[start:], truth[start:])
         model = AdaptivePerceptron(classes=[0, 1])
         chances = predictions(model.predict_proba_one, model.learn_one, events, labels, arrivals)
-        ours = log_loss(labels, [chance[1] for chance in chances]) - least
+        ours = log_loss(labels[start:], [chance[1] for chance in chances[start:]]) - least
         peer_chances = vowpal.progressive_predictions(vowpal.LOGISTIC, lines, signs, arrivals)
-        peer = log_loss(labels, peer_chances) - least
+        peer = log_loss(labels[start:], peer_chances[start:]) - least
         losses = (f"{loss:.5f}" for loss in (least, ours, peer))
         yield name, *losses, f"{ours / peer:.1%}", f"{most:.0%}", verdict(ours <= most * peer)
 
