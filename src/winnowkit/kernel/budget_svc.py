@@ -18,7 +18,8 @@ class BudgetSVC(KernelModel, Classifier, OnlineEstimator):
     hypotheses.
 
     A merged vector keeps its 1,024 largest values, or as many as the longer of the two had, so the
-    budget also bounds the memory that sparse vectors take. There is no intercept.
+    budget also bounds the memory that sparse vectors take. There is an intercept only where one of
+    two classes has under 2% of the examples' weight.
 
     Parameters
     ----------
