@@ -323,3 +323,13 @@ def test_a_bare_string_is_told_which_field_it_belongs_in():
     model = AveragedPerceptron(features=Features(text=["note"]))
     with pytest.raises(ValueError, match=r"pass a dict, such as \{'note': text\}"):
         model.learn_one("Win a prize", "spam")
+
+
+@pytest.mark.parametrize("standardize", [False, True])
+def test_a_batch_of_hashed_flags_is_scaled_row_by_row(standardize):
+    X, y = problem(width=40)
+    X = sparse.csr_array(X > 0.5, dtype=float)
+    features = Features(hash_bits=12, open_width=True, standardize=standardize)
+    model = AveragedPerceptron(features=features).partial_fit(X, y)
+    rows = [X[[i]] for i in range(len(y))]
+    assert_same(model, stream(AveragedPerceptron(features=features), rows, y), X)

@@ -85,6 +85,8 @@ cdef class Scaling:
         row.values = values
         if self.index.count == 0 or (given.indices == NULL and self.centred_stop <= given.size):
             _write_columns(self, &given, &self.columns, values)
+            if given.indices != NULL:  # they may be in storage that the next row reuses
+                row.indices = <int*>memcpy(indices, given.indices, given.size * sizeof(int))
             return
 
         # An absent field is zero, which centring moves, unless it is a missing value. So the
