@@ -56,7 +56,7 @@ class AdaptivePerceptron(Descent):
     def rate(self, n_outputs):
         n = self.counts.min()
         separation = np.diff(self.sums / self.counts)[0] * n / (n + 2) if n else 0
-        classes = np.log2(n_outputs) if self.softmax else 1
+        classes = np.log2(max(n_outputs, 2))
         return 5.5 * classes * (2 + np.clip(separation, 0, 20)) / 4
 
     def learn_one(self, x, truth, weight=1.0):

@@ -41,20 +41,19 @@ cdef class LogisticRule(AdaptiveRule):
         for k in range(n_outputs):
             r[k] *= fabs(example.targets[k])
         cdef double damping = DAMPING * sqrt(row_loops.squared_norm(r, n_outputs))
-        cdef Py_ssize_t n_classes = n_outputs if example.is_exclusive else 2
-        cdef double rate = self.learning_rate or self._rate(n_classes)
+        cdef double rate = self.learning_rate or self._rate(n_outputs)
         cdef bint changed = self.descend(table, example.row, r, rate, 1, damping)
         self._follow_separation(example, n_outputs)
         if follows_drift:
             self.follow_drift(gain, MOST_EVIDENCE)
         return changed
 
-    cdef inline double _rate(self, Py_ssize_t n_classes) noexcept nogil:
+    cdef inline double _rate(self, Py_ssize_t n_outputs) noexcept nogil:
         cdef double n = min(self.yes.count, self.no.count), separation = 0
         if n > 1e-9:  # a few examples say little
             separation = self.yes.total / self.yes.count - self.no.total / self.no.count
             separation = min(max(separation * n / (n + 2), 0.0), LARGEST_SEPARATION)
-        return RATE * (log2(n_classes) if n_classes > 2 else 1) * (2 + separation) / 4
+        return RATE * (log2(n_outputs) if n_outputs > 2 else 1) * (2 + separation) / 4
 
     cdef inline void _follow_separation(
         self, const Example* example, Py_ssize_t n_outputs
