@@ -46,7 +46,8 @@ def _races(case: str, data: Path, n_bytes: int) -> Iterator[Cell]:
     model, output = data.with_name("model"), data.with_name("output")
     is_svmlight = data.suffix == ".svmlight"
     peer, peers = ("Vowpal Wabbit", _vowpal_wabbit) if is_svmlight else ("scikit-learn", _sklearn)
-    options = {"train": ["--passes", 1, "--no-shuffle", "--quiet"], "predict": ["--output", output]}
+    train = ["--learner", "AveragedPerceptron", "--passes", 1, "--no-shuffle", "--quiet"]
+    options = {"train": train, "predict": ["--output", output]}
     for work, timer in peers(data, n_bytes, output).items():
         ours = process("-m", "winnowkit", work, data, "--model", model, *options[work])
         yield from race(work, case, [Entry("AveragedPerceptron", ours, {peer: timer})], patience=5)

@@ -116,7 +116,8 @@ def _training(directory: Path) -> Iterator[str]:
     write_news(small, _FILE_BYTES // 10)
     write_news(large, _FILE_BYTES)
     write_for_vowpal_wabbit(large, as_vw)
-    stream = ["--model", directory / "model", "--passes", "1", "--no-shuffle", "--quiet"]
+    model = ["--learner", "AveragedPerceptron", "--model", directory / "model", "--quiet"]
+    stream = [*model, "--passes", "1", "--no-shuffle"]
     vw = ["-d", as_vw, "-f", directory / "vw", "--loss_function", "hinge", "--quiet"]
     rows = compare(
         f"one pass, {format_bytes(large.stat().st_size)}",
@@ -127,7 +128,7 @@ def _training(directory: Path) -> Iterator[str]:
 
     if sys.platform != "linux":
         return
-    shuffled = ["--model", directory / "model", "--passes", "2", "--buffer", "16", "--quiet"]
+    shuffled = [*model, "--passes", "2", "--buffer", "16"]
     peaks = []
     for work, options in [("one pass in order", stream), ("shuffled, 16 MiB buffer", shuffled)]:
         less, more = (_peak("train", path, *options) for path in (small, large))
