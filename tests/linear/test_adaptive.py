@@ -9,6 +9,7 @@ import winnowkit as wk
 from tests.reference import adaptive as reference
 from tests.support import assert_close, loaded, multilabel_problem, problem, refused, saved
 from winnowkit import AdaptivePerceptron, AdaptiveRegressor, Features
+from winnowkit.base import calibration, stopping
 
 UNSCALED = Features(standardize=False)
 OPTIONS = pytest.mark.parametrize("options", [{}, {"halflife": 15}, {"learning_rate": 2}], ids=str)
@@ -189,3 +190,47 @@ def test_merged_and_pruned_models_go_on_learning(kind):
     merged.prune(5)
     assert_equal(merged.feature_names_in_, list("bcdef"))
     assert merged.partial_fit(rows[:500], y[:500]).score(rows[3000:], y[3000:]) > 0.92
+
+
+@pytest.mark.parametrize("y", [[0, 0, 0, 1], [0, 1, 1, 1], [set(), {"b"}, {"a"}, {"a", "b"}]])
+def test_fit_learns_a_truth_table(y):
+    X = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    assert list(AdaptivePerceptron().fit(X, y).predict(X)) == y
+
+
+def test_fit_learns_a_class_that_has_one_row():
+    X = np.vstack([np.random.default_rng(0).normal(size=(40, 2)), [9, 9]])
+    y = np.arange(41) == 40
+    assert_equal(AdaptivePerceptron().fit(X, y).predict(X), y)
+
+
+def test_a_few_rows_of_noise_leave_fit_unsure():
+    rng = np.random.default_rng(0)
+    y, losses = np.arange(1000) % 2, []
+    for X in rng.normal(size=(10, 1000, 4)):
+        model = AdaptivePerceptron().fit(X[:10], y[:10])
+        losses.append(log_loss(model.predict_proba(X[10:]), y[10:]))
+    assert np.mean(losses) < 0.9
+
+
+@pytest.mark.parametrize(("method", "least"), [("partial_fit", 0.5), ("fit", 0.96)])
+def test_it_learns_many_rare_labels(method, least):
+    rng = np.random.default_rng(0)
+    topics = rng.choice(60, (3000, 2), p=(odds := 1 / np.arange(1, 61)) / odds.sum()).tolist()
+    rows = [
+        [f"t{topic}.{word}" for topic in pair for word in rng.integers(10, size=3)]
+        + [f"w{word}" for word in rng.integers(500, size=20)]
+        for pair in topics
+    ]
+    y = [set(pair) for pair in topics]
+    model = getattr(AdaptivePerceptron(), method)(rows[:2000], y[:2000])
+    assert model.score(rows[2000:], y[2000:]) > least
+
+
+def test_calibration_keeps_the_threshold_of_a_label_too_rare_to_judge():
+    rng = np.random.default_rng(0)
+    logits = rng.normal([0, -10], [2, 0.5], (2000, 2))
+    truth = logits + rng.logistic(size=logits.shape) > 0
+    platt = stopping._scaling(2 * logits, calibration.Sample(truth, np.ones(2000), False))
+    assert platt.slope == pytest.approx(0.5, abs=0.1)
+    assert abs(platt.offsets[1]) < 1

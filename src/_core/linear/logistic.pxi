@@ -49,6 +49,7 @@ cdef class LogisticRule(AdaptiveRule):
         return changed
 
     cdef inline double _rate(self, Py_ssize_t n_outputs) noexcept nogil:
+        """Outputs share each feature's sum of squares, so more of them need a higher rate."""
         cdef double n = min(self.yes.count, self.no.count), separation = 0
         if n > 1e-9:  # a few examples say little
             separation = self.yes.total / self.yes.count - self.no.total / self.no.count

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 TOLERANCE = 0.002  # a pass must lower the loss by this fraction
 PATIENCE = 2  # passes that may fail to
 OFFSET_PRIOR = 3  # curvature that no row gave, so that a rare class's offset stays small
+FEWEST_HELD_OUT = 16  # rows; with fewer, leaving one out mostly teaches a twin the opposite
 
 Folds = list[tuple[Array, Floats]]
 
@@ -41,7 +42,7 @@ def train(source: "Source") -> Model:
     model.counters.converged = n_passes < source.max_passes
     if is_calibrated:
         scores = calibration.by_output(source.scores(model), model, model)
-        platt = _scaling(*_held_out(folds or [(shuffled, scores)], sample))
+        platt = _scaling(*_held_out(folds, sample)) if folds else _cautious(scores, sample)
         calibration.attach(model, platt, sample, scores, shuffled, source.n_rows)
     return model
 
@@ -51,7 +52,7 @@ def _best_passes(
 ) -> tuple[int, Folds]:
     """How many passes to make, and each fold's rows and its twin's scores after so many."""
     held_out = calibration.folds_of(sample, shuffled, sample.enough_rows // calibration.N_FOLDS)
-    if not held_out:
+    if not (held_out and _can_judge(sample.truth[np.concatenate(held_out)])):
         return source.max_passes, []
     twins = [source.without(rows) for rows in held_out]
     best, least, best_folds = 0, np.inf, Folds()
@@ -68,19 +69,33 @@ def _best_passes(
     return best, best_folds
 
 
+def _can_judge(truth: Array) -> bool:
+    """Whether held-out rows are enough, and are not all of one class."""
+    is_one_class = truth.dtype == bool and (truth == truth[0]).all()
+    return len(truth) >= FEWEST_HELD_OUT and not is_one_class
+
+
 def _held_out(folds: Folds, sample: Sample) -> tuple[Floats, Sample]:
     part = sample.normalized().part(np.concatenate([rows for rows, _ in folds]))
     return np.concatenate([scores[rows] for rows, scores in folds]), part
 
 
 def _scaling(scores: Floats, sample: Sample) -> Platt:
-    """The scores are nearly logits already, so each is moved only as far as the rows prove."""
+    """The scores are nearly logits already, so each offset moves only as far as the rows prove."""
     platt = calibration.fit_platt(scores, sample)
     loss = calibration.LogLoss.at(platt, *calibration.tempered(scores, sample))
     # This offset would turn the scores about the point where the classes are hardest to tell apart.
-    neutral = 0 if sample.softmax else (1 - platt.slope) * loss.centres
+    # Among many outputs, a rare one has too few rows to place that point.
+    neutral = (1 - platt.slope) * loss.centres if scores.shape[1] == 1 else 0
     trust = loss.offset_curvatures / (loss.offset_curvatures + OFFSET_PRIOR)
     return Platt(platt.slope, neutral + trust * (platt.offsets - neutral))
+
+
+def _cautious(scores: Floats, sample: Sample) -> Platt:
+    """Scaling fitted to memorised rows is overconfident, and the more so the fewer they are."""
+    platt = calibration.fit_platt(scores, sample.normalized())
+    trust = len(scores) / (len(scores) + FEWEST_HELD_OUT)
+    return Platt(trust * platt.slope, trust * platt.offsets)
 
 
 def _loss(scores: Floats, sample: Sample) -> float:

@@ -128,8 +128,9 @@ class IterativeEstimator(Estimator):
     def fit(self, X: Examples, y: Targets, sample_weight: Weights = None) -> Self:
         """Forget everything, and learn from a batch in up to `max_iter` passes.
 
-        It stops early after a pass with no update; `converged_` says whether it did. Until it
-        returns, and if it fails, the learner keeps the model that it had.
+        It stops early after a pass with no update or, for an adaptive learner, when the loss on
+        held-out rows stops falling; `converged_` says whether it did. Until it returns, and if it
+        fails, the learner keeps the model that it had.
 
         Parameters
         ----------
@@ -174,7 +175,7 @@ class IterativeEstimator(Estimator):
 
     @property
     def converged_(self) -> bool:
-        """Whether `fit` stopped because a whole pass needed no update."""
+        """Whether `fit` stopped early, after a pass with no update or no gain on held-out rows."""
         return self._trained.counters.converged
 
     @property

@@ -23,8 +23,8 @@ class AdaptivePerceptron(Classifier, LinearModel):
     Parameters
     ----------
     learning_rate : float or "auto", default="auto"
-        "auto" grows with the number of classes, and with how well the model tells them apart. It
-        is about 5 for two noisy classes, and 50 to 150 for many clean ones.
+        "auto" grows with the number of classes or labels, and with how well the model tells them
+        apart. It is about 5 for two noisy classes, and 50 to 150 for many clean ones.
     halflife : float, optional
         The past counts half as much after this many examples. Set it to follow a stream that
         drifts.
@@ -73,7 +73,9 @@ class AdaptivePerceptron(Classifier, LinearModel):
 class AdaptiveRegressor(Regressor, LinearModel):
     """Linear regression by the rule of `AdaptivePerceptron`, for targets of any scale.
 
-    It scales its input itself, unless given ``features=Features(standardize=False)``.
+    It scales its input itself, taking logarithms of heavy-tailed fields and damping values far from
+    the usual. Where the target is linear even in those, or to extrapolate, give it
+    ``features=Features(standardize=False)``.
 
     Parameters
     ----------
