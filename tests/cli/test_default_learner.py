@@ -79,6 +79,7 @@ def test_labels_that_change_too_late_are_refused(shell, small_batches, monkeypat
         (PRICES, "--learner AdaptivePerceptron", "AdaptivePerceptron"),
         (PRICES, "--category y", "AdaptivePerceptron"),
         (PRICES, "--set probability=false", "AdaptivePerceptron"),
+        (PRICES, "--set max_classes=1000", "AdaptivePerceptron"),
         (PRICES, "--set halflife=500", "AdaptiveRegressor"),
         (GRADES, "--set loss=squared", "AdaptiveRegressor"),
         (GRADES, "--set margin=2 --set halflife=500", "AveragedPerceptron"),
@@ -96,6 +97,20 @@ def test_a_resumed_model_keeps_its_task(shell):
     shell("train prices.csv --model m")
     shell("train grades.csv --model m --resume")
     assert learner() == "AdaptiveRegressor"
+
+
+@pytest.mark.parametrize(
+    ("command", "problem"),
+    [
+        ("predict a.csv --model m --probabilities", "AdaptiveRegressor has no classes"),
+        ("evaluate a.csv --model m --calibration-plot c.png", "AdaptiveRegressor has no classes"),
+        ("inspect m --plot c.png", "--plot does not apply"),
+    ],
+)
+def test_a_regressor_refuses_a_classifiers_options(shell, command, problem):
+    shell.write("a.csv", as_table(X, PRICES))
+    shell("train a.csv --model m --passes 1")
+    assert problem in shell.error(command)
 
 
 def test_huge_whole_labels_are_not_rounded_into_classes(shell):

@@ -16,7 +16,8 @@ MANY_VALUES = 200  # whole numbers with this many different values are amounts, 
 
 def candidates(settings: Collection[str], multi_label: bool | None) -> list[Any]:
     """New learners that take these settings: one, or a classifier and then a regressor."""
-    learners = [AdaptivePerceptron(), *([] if multi_label else [AdaptiveRegressor()])]
+    has_classes = multi_label or "max_classes" in settings  # a regressor takes Limits too
+    learners = [AdaptivePerceptron(), *([] if has_classes else [AdaptiveRegressor()])]
     for group in learners, [AveragedPerceptron()]:
         if able := [learner for learner in group if set(settings) <= set(setting_names(learner))]:
             return able

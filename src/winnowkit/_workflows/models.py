@@ -40,6 +40,14 @@ def has_probabilities(model: Any) -> bool:
     return hasattr(model, "predict_proba")
 
 
+def require_probabilities(model: Any, option: str) -> None:
+    if not hasattr(model, "classes_"):
+        name = type(learner_of(model)).__name__
+        raise ValueError(f"{option} does not apply: {name} has no classes")
+    if not has_probabilities(model):
+        raise ValueError(f"{option} needs a model trained with --set probability=true")
+
+
 def is_trained(model: Any) -> bool:
     return learner_of(model)._model is not None
 

@@ -32,8 +32,8 @@ def run(arguments: argparse.Namespace) -> None:
     model = load(arguments.model)
     if arguments.plot and not metrics.has_confusion_matrix(model):
         raise ValueError("only a classifier with one label for each row has a confusion matrix")
-    if arguments.calibration_plot and not models.has_probabilities(model):
-        raise ValueError("--calibration-plot needs a model trained with --set probability=true")
+    if arguments.calibration_plot:
+        models.require_probabilities(model, "--calibration-plot")
     inputs = [*arguments.files, arguments.model]
     reader = DataReader(_options.read_options(arguments), model, labelled=True)
     with (

@@ -32,6 +32,8 @@ def run(arguments: argparse.Namespace) -> None:
     model = load(arguments.model)
     if arguments.top and not is_linear(model):
         raise ValueError("--top does not apply: only a linear classifier has weights to list")
+    if arguments.plot and not (is_linear(model) or hasattr(model, "support_vectors_")):
+        raise ValueError("--plot does not apply: it draws a linear classifier or a kernel model")
     facts, top = models.describe(model), arguments.top or _TOP
     weights = top_weights(model, top) if is_linear(model) else []
     with plotting(arguments.plot, [arguments.model]) as axes:

@@ -47,8 +47,8 @@ def run(arguments: argparse.Namespace) -> None:
     model = load(arguments.model)
     if arguments.scores and models.is_regressor(model):
         raise ValueError("--scores does not apply: a regressor's prediction is its score")
-    if arguments.probabilities and not models.has_probabilities(model):
-        raise ValueError("--probabilities needs a model trained with --set probability=true")
+    if arguments.probabilities:
+        models.require_probabilities(model, "--probabilities")
     reader = DataReader(_options.read_options(arguments), model, labelled=False)
     # No prefetching on a pipe, where a failure would have to wait for a read that may never end.
     reading: Any = prefetched if os.path.isfile(arguments.file) else nullcontext
