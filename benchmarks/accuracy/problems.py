@@ -38,13 +38,13 @@ PROBLEMS = (
     Problem("svmguide1", seeds=5),
     Problem("20news", is_text=True),
     Problem("reuters21578", is_text=True, variant=SINGLE_LABEL),
+    Problem("reuters21578", is_text=True, variant="multi-label"),
     Problem("agaricus", kept_out=True, seeds=5),
     Problem("banana", kept_out=True, seeds=5),
     Problem("shuttle", kept_out=True),
     Problem("telco", kept_out=True, seeds=5),
     Problem("wine-quality", kept_out=True, seeds=5),
     Problem("sms-spam", kept_out=True, is_text=True, seeds=5),
-    Problem("reuters21578", kept_out=True, is_text=True, variant="multi-label"),
 )
 
 

@@ -47,9 +47,10 @@ class AdaptivePerceptron(Descent):
         self.softmax = exclusive and n_outputs > 1
         self.sums, self.counts = np.zeros((2, 2))  # of the scores that should say no, and yes
 
-    def residuals(self, scores, truth):
+    def residuals(self, x, scores, truth):
         if not self.softmax:
             return truth - 1 / (1 + np.exp(-scores))
+        scores = scores * (self.mean_norm / np.linalg.norm(x) or 1)
         odds = np.exp(scores - truth - scores.max())
         return truth - odds / odds.sum()
 
@@ -63,8 +64,8 @@ class AdaptivePerceptron(Descent):
         """`truth` has a flag for each output."""
         x = np.append(x, 1)
         scores, predicted = x @ self.current, x @ self.average
-        r = self.residuals(scores, truth)
-        gain = (self.residuals(predicted, truth) ** 2).sum() - r @ r
+        r = self.residuals(x, scores, truth)
+        gain = (self.residuals(x, predicted, truth) ** 2).sum() - r @ r
         if len(r) == 1 and self.counts[0] == 0 and truth[0] and scores[0] > 0:
             r[0] = 0
         r = weight * r

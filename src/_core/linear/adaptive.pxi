@@ -40,11 +40,10 @@ cdef class AdaptiveRule(LinearRule):
 
     @cython.final
     cdef int descend(
-        self, WeightTable table, const Row* row, double* residuals, double rate, double unit,
-        double damping,
+        self, WeightTable table, const Row* row, double squared_norm, double* residuals,
+        double rate, double unit, double damping,
     ) except -1 nogil:
         """`residuals` has a whole stride, and is overwritten. Steps are multiplied by `unit`."""
-        cdef double squared_norm = 1 + row_loops.squared_norm(row.values, row.size)
         cdef double size = row_loops.squared_norm(residuals, table.n_outputs)
         if not (size * squared_norm < LARGEST_SQUARE and rate * unit <= LARGEST_WEIGHT):
             refuse_overflow()
@@ -101,3 +100,8 @@ cdef class AdaptiveRule(LinearRule):
         ]
         squares = self.scorer.state().get(SQUARES.name, np.zeros(0))  # a snapshot has none
         return require(squares.min(initial=0) >= 0, SQUARES.name)
+
+
+cdef inline double _squared_norm(const Row* row) noexcept nogil:
+    """With the intercept's constant 1."""
+    return 1 + row_loops.squared_norm(row.values, row.size)

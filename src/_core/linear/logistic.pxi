@@ -30,10 +30,13 @@ cdef class LogisticRule(AdaptiveRule):
         cdef double* r = self.residuals.doubles(table.stride)
         cdef double gain = 0
         cdef bint follows_drift = self.memory < INFINITY  # or it would chase any burst of one class
+        cdef double squared_norm = _squared_norm(example.row), shortness = 1
+        if n_outputs > 1 and self.mean_norm:
+            shortness = self.mean_norm / sqrt(squared_norm)
         if follows_drift:
-            _write_residuals(example, example.averaged, n_outputs, r)
+            _write_residuals(example, example.averaged, shortness, n_outputs, r)
             gain = row_loops.squared_norm(r, n_outputs)
-        _write_residuals(example, example.scores, n_outputs, r)
+        _write_residuals(example, example.scores, shortness, n_outputs, r)
         if follows_drift:
             gain -= row_loops.squared_norm(r, n_outputs)
         if n_outputs == 1 and self.no.count == 0 and example.targets[0] > 0 < example.scores[0]:
@@ -42,7 +45,7 @@ cdef class LogisticRule(AdaptiveRule):
             r[k] *= fabs(example.targets[k])
         cdef double damping = DAMPING * sqrt(row_loops.squared_norm(r, n_outputs))
         cdef double rate = self.learning_rate or self._rate(n_outputs)
-        cdef bint changed = self.descend(table, example.row, r, rate, 1, damping)
+        cdef bint changed = self.descend(table, example.row, squared_norm, r, rate, 1, damping)
         self._follow_separation(example, n_outputs)
         if follows_drift:
             self.follow_drift(gain, MOST_EVIDENCE)
@@ -82,12 +85,13 @@ cdef class LogisticRule(AdaptiveRule):
 
 
 cdef inline void _write_residuals(
-    const Example* example, const double* scores, Py_ssize_t n_outputs, double* r
+    const Example* example, const double* scores, double shortness, Py_ssize_t n_outputs, double* r
 ) noexcept nogil:
+    """A softmax sees the scores of a row of mean length, or long texts would seem to be known."""
     cdef Py_ssize_t k
     if example.is_exclusive and n_outputs > 1:
         for k in range(n_outputs):
-            r[k] = scores[k] - MARGIN * (example.targets[k] > 0)
+            r[k] = shortness * scores[k] - MARGIN * (example.targets[k] > 0)
         row_loops.softmax(r, n_outputs, r)
     else:
         for k in range(n_outputs):

@@ -28,7 +28,8 @@ cdef class RegressionRule(AdaptiveRule):
         cdef double of_average = self._residual(y - example.averaged[0], unit)
         cdef bint is_first = self.n_rounds == 0
         r[0] = weight * residual
-        self.descend(table, example.row, r, self.learning_rate or REGRESSION_RATE, unit, weight)
+        cdef double rate = self.learning_rate or REGRESSION_RATE
+        self.descend(table, example.row, _squared_norm(example.row), r, rate, unit, weight)
         self.follow_drift(of_average * of_average - residual * residual, RARE_EVIDENCE)
         if is_first:
             table.add_at(CONSTANT, 0, y - example.scores[0])
