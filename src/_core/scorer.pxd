@@ -71,6 +71,9 @@ cdef class UpdateRule:
     cdef readonly bint symmetric
     cdef readonly bint averages
     cdef readonly bint needs_scaling, gives_logits
+    cdef bint is_proportional  # its targets may follow a field's values however large they are
+    cdef bint trusts_extremes  # and they have done so
+    cdef double knee  # past which the rows that it is given are damped
 
     cdef int start(self, Py_ssize_t n_columns, bint is_float32) except -1
     cdef int start_fit(self, Batch batch, const Py_ssize_t* rows, Py_ssize_t n_rows) except -1

@@ -234,3 +234,37 @@ def test_calibration_keeps_the_threshold_of_a_label_too_rare_to_judge():
     platt = stopping._scaling(2 * logits, calibration.Sample(truth, np.ones(2000), False))
     assert platt.slope == pytest.approx(0.5, abs=0.1)
     assert abs(platt.offsets[1]) < 1
+
+
+def heavy_tailed(seed=0):
+    rng = np.random.default_rng(seed)
+    X = rng.lognormal(0, 2, (8000, 3))
+    return X, X @ [1, 2, 3] + rng.normal(size=len(X))
+
+
+@both_ways
+@pytest.mark.parametrize("seed", range(4))
+def test_the_regressor_is_linear_in_heavy_tails_that_the_target_follows(method, seed):
+    X, y = heavy_tailed(seed)
+    model = getattr(AdaptiveRegressor(), method)(X[:4000], y[:4000])
+    assert model.score(X[4000:], y[4000:]) > 0.98
+
+
+@both_ways
+def test_the_regressor_damps_extremes_that_the_target_ignores(method):
+    X, y = line(4000)
+    X[::100, 0] = 1e9
+    model = getattr(AdaptiveRegressor(), method)(X, y)
+    assert np.abs(model.predict(X) - y).max() < 15 * y.std()
+
+
+def test_trust_in_extremes_survives_saving_and_merging():
+    X, y = heavy_tailed()
+    whole = AdaptiveRegressor().partial_fit(X[:4000], y[:4000])
+    resumed = loaded(saved(AdaptiveRegressor().partial_fit(X[:2000], y[:2000])))
+    for x, target in zip(X[2000:4000], y[2000:4000], strict=True):
+        resumed.learn_one(x, target)
+    assert_equal(resumed.predict(X), whole.predict(X))
+    assert_close(loaded(saved(whole.snapshot())).predict(X), whole.predict(X))
+    merged = wk.merge([whole, AdaptiveRegressor().partial_fit(X[4000:], y[4000:])])
+    assert merged.score(X, y) > 0.98

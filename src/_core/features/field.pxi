@@ -46,12 +46,12 @@ cdef inline double _share(const Field* field) noexcept nogil:
     return min(max(field.n_nonzero / max(field.n_known, 1.0), 0.0), 1.0)
 
 
-cdef void _close_field_window(Field* field) noexcept nogil:
+cdef void _close_field_window(Field* field, bint takes_logarithms) noexcept nogil:
     """Take logarithms of a positive field with a heavy tail, for as long as it has one."""
     close_window(&field.values)
     field.checked_count = 0
     cdef Winsorized values = field.values
-    if values.age < ENOUGH_VALUES:
+    if values.age < ENOUGH_VALUES or not takes_logarithms:
         return
     cdef double deviation = sqrt(values.variance), per_unit = field.per_unit
     if per_unit == 0 and values.smallest > 0 and deviation > HEAVY_TAIL * values.mean > 1e-100:

@@ -31,6 +31,7 @@ cdef Standardizer _pooled(list parts):
     pooled.scaling, pooled.served = first.scaling, first.served
     if all([_equal_states(part.served.state(), first.served.state()) for part in parts]):
         return first
+    pooled.trusts_extremes = _has_far_knee(first.scaling)
     pooled.n_rows = sum([part.n_rows for part in parts])
     for part in parts:
         pooled.is_wide |= part.is_wide

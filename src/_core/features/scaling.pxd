@@ -1,4 +1,5 @@
 cimport cython
+from libc.math cimport copysign, exp, fabs, log
 
 from winnowkit._core.data.batch cimport Batch, RowStorage
 from winnowkit._core.data.row cimport Row
@@ -16,8 +17,22 @@ cdef struct Scale:  # all doubles, so that it is saved as a row of a matrix
     double is_rough  # it rests on few values
 
 
+cdef enum:
+    NEAR_KNEE = 4
+    FAR_KNEE = 1024  # for a rule that trusts extreme values
+    PAST_KNEE = 6  # up to the cap
+
+
 cdef struct Damping:
     double own_knee, common_knee, cap
+
+
+cdef inline double damped(double z, double knee, double cap) noexcept nogil:
+    return z if fabs(z) <= knee else copysign(min(knee + log(fabs(z) - (knee - 1)), cap), z)
+
+
+cdef inline double undamped(double z, double knee) noexcept nogil:
+    return copysign(exp(fabs(z) - knee) + (knee - 1), z) if fabs(z) > knee else z
 
 
 @cython.final
@@ -86,6 +101,7 @@ cdef class Standardizer:
     cdef Scaling scaling  # for the rows that are learned
     cdef Scaling served  # the same, unless that was restored undamped and nothing was learned since
     cdef bint follows  # False if it only drops missing values
+    cdef bint takes_logarithms, trusts_extremes  # as the update rule wants
     cdef FeatureIndex index
     cdef Buffer fields
     cdef Winsorized common

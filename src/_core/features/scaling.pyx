@@ -27,7 +27,7 @@ from winnowkit._core.runtime.errors import NotFiniteError
 cdef enum:
     SCALE_DOUBLES = sizeof(Scale) // sizeof(double)
 
-cdef Damping DAMPED = Damping(4, 4, 10)
+cdef Damping DAMPED = _damping(False)
 cdef Damping UNDAMPED = Damping(INFINITY, 1, INFINITY)  # in imported and version 1 models
 cdef Damping UNSCALED = Damping(INFINITY, INFINITY, INFINITY)
 
@@ -117,10 +117,7 @@ cdef class Scaling:
 
     cdef double unscaled(self, Py_ssize_t feature, double z) noexcept nogil:
         cdef const Scale* scale = self.scale_of(feature)
-        cdef double knee = _knee(self, scale)
-        if fabs(z) > knee:
-            z = copysign(exp(fabs(z) - knee) + (knee - 1), z)
-        cdef double value = z / scale.factor + scale.shift
+        cdef double value = undamped(z, _knee(self, scale)) / scale.factor + scale.shift
         if scale.per_unit:
             value = copysign(expm1(fabs(value)), value) / scale.per_unit
         return copysign(min(fabs(value), 1e150), value)  # finite, so that it can be scaled again
@@ -131,7 +128,13 @@ cdef class Scaling:
             "scales": copy_to_array(self.scales.data, (self.index.count, SCALE_DOUBLES), float),
             "common_factor": self.common.factor,
             "damped": self.damping.cap < INFINITY,
+            "far_knee": _has_far_knee(self),
         }
+
+
+cdef Damping _damping(bint is_far) noexcept nogil:
+    cdef double knee = FAR_KNEE if is_far else NEAR_KNEE
+    return Damping(knee, knee, knee + PAST_KNEE)
 
 
 cdef inline void _write_columns(
@@ -151,10 +154,7 @@ cdef inline double _scaled(Scaling scaling, const Scale* scale, double value) no
         return z
     if not isfinite(value):
         return 0 if isnan(value) else value  # infinity must reach the score, to be refused
-    cdef double knee = _knee(scaling, scale)
-    if fabs(z) <= knee:
-        return z
-    return copysign(min(knee + log(fabs(z) - (knee - 1)), scaling.damping.cap), z)
+    return damped(z, _knee(scaling, scale), scaling.damping.cap)
 
 
 cdef inline double _measured(double value, double per_unit) noexcept nogil:
@@ -216,9 +216,12 @@ cdef Scaling _restored_scaling(dict state, Py_ssize_t width):
     features = _read_features(state, "scaled_features", width)
     scales = read_array(state, "scales", np.float64, (len(features), SCALE_DOUBLES), 1e150)
     require((scales[:, 1] >= 1e-150).all() and (scales[:, 2] >= 0).all(), "scales")
+    cdef Damping damping = UNDAMPED
+    if read_value(state, "damped", bool):
+        damping = _damping(read_value(state, "far_knee", bool))
     return _scaling(
         features, copy_to_buffer(scales), read_number(state, "common_factor", 1e-150, 1e150),
-        DAMPED if read_value(state, "damped", bool) else UNDAMPED,
+        damping,
     )
 
 

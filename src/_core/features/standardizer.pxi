@@ -30,7 +30,8 @@ cdef class Standardizer:
     there all share one scale, except for fields that are nearly always there, or are large.
     """
 
-    def __init__(self, bint follows):
+    def __init__(self, bint follows, bint takes_logarithms=True):
+        self.takes_logarithms = takes_logarithms
         self.follows, self.index, self.fields = follows, FeatureIndex(), Buffer()
         self.scaling = self.served = _scaling((), None, 1, DAMPED) if follows else Scaling()
         self.common, self.looks_for_fields, self.is_alert = winsorized(0, 0, 0), True, True
@@ -92,7 +93,7 @@ cdef class Standardizer:
             is_busy = 2 * n_new > self.n_rows - field.checked_row and not self.is_wide
             _count_rows(field, self.n_rows, self.reads_records, FEWEST_ROWS)
             if window_is_full(&field.values, WINDOW):
-                _close_field_window(field)
+                _close_field_window(field, self.takes_logarithms)
             n_sparse += _share(field) <= 0.5
             if is_busy:
                 hurries |= field.values.age < YOUNG
@@ -170,6 +171,7 @@ cdef class Standardizer:
         return (
             n_own != self.scaling.index.count
             or self._common_factor() != self.scaling.common.factor
+            or self.trusts_extremes != _has_far_knee(self.scaling)
         )
 
     cdef Rescaling rescale(self):
@@ -185,7 +187,8 @@ cdef class Standardizer:
         for position in range(self.index.count):
             if self._wanted(position, scales + len(features)):
                 features.append(self.index.feature(position))
-        cdef Scaling scaling = _scaling(features, wanted, self._common_factor(), DAMPED)
+        cdef Damping damping = _damping(self.trusts_extremes)
+        cdef Scaling scaling = _scaling(features, wanted, self._common_factor(), damping)
         cdef Rescaling rescaling = Rescaling(self.scaling, scaling, in_stream=True)
         self.scaling = self.served = scaling
         return rescaling
@@ -234,7 +237,8 @@ cdef class Standardizer:
             if scale.shift:
                 field.n_nonzero = YOUNG
                 field.values = winsorized(YOUNG, scale.shift, field.values.mean * field.values.mean)
-        self.scaling = _scaling(_features(self.index).tolist(), kept, scaling.common.factor, DAMPED)
+        features, damping = _features(self.index).tolist(), _damping(_has_far_knee(scaling))
+        self.scaling = _scaling(features, kept, scaling.common.factor, damping)
         self.served = scaling
         return 0
 
@@ -320,7 +324,7 @@ cdef Scaling _with_required_keys(Standardizer standardizer):
     cdef Buffer scales = old.scales.copy()
     for position in range(old.n_centred):
         (<Scale*>scales.data)[position].is_required = _is_required(standardizer, position)
-    return _scaling(_features(old.index).tolist(), scales, old.common.factor, DAMPED)
+    return _scaling(_features(old.index).tolist(), scales, old.common.factor, old.damping)
 
 
 cdef inline double _is_required(Standardizer standardizer, Py_ssize_t scaled) noexcept nogil:
@@ -377,3 +381,7 @@ cdef inline bint _is_close(const Scale* now, const Scale* wanted) noexcept nogil
         and fabs(now.shift - wanted.shift) * wanted.factor <= TOLERANCE
         and 1 / (1 + TOLERANCE) <= now.factor / wanted.factor <= 1 + TOLERANCE
     )
+
+
+cdef inline bint _has_far_knee(Scaling scaling) noexcept nogil:
+    return scaling.damping.own_knee == FAR_KNEE

@@ -14,7 +14,7 @@ from libc.math cimport INFINITY, NAN
 
 from winnowkit._core.data.batch cimport check_values
 from winnowkit._core.data.row cimport RawRow
-from winnowkit._core.features.scaling cimport Rescaling, Scaling
+from winnowkit._core.features.scaling cimport FAR_KNEE, NEAR_KNEE, Rescaling, Scaling
 from winnowkit._core.features.schema cimport NAMED
 from winnowkit._core.prediction.calibration cimport ERROR_FADING
 from winnowkit._core.runtime.locks cimport now, pause
@@ -58,7 +58,8 @@ cdef class Model:
             calibrator.follow(encoder.n_outputs, [])
         self.rule, self.settings, self.counters = rule, settings, Counters()
         if features is not None or rule.needs_scaling:
-            self.standardizer = Standardizer(features is None or features.standardize)
+            follows = features is None or features.standardize
+            self.standardizer = Standardizer(follows, not rule.is_proportional)
         self.balance = ClassBalance() if settings.get("class_weight") == "balanced" else None
         self._assemble(Schema(learner_name, limits, features), calibrator, encoder)
         self._set_limits(limits)
@@ -68,6 +69,8 @@ cdef class Model:
     cdef int _assemble(self, Schema schema, Calibrator calibrator, TargetEncoder encoder) except -1:
         """Make the predictor from these, the standardizer's scaling and the rule's scorer."""
         scaling = None if self.standardizer is None else self.standardizer.served
+        if scaling is not None:
+            self.rule.knee = self.standardizer.scaling.damping.own_knee
         predictor = Predictor(schema, scaling, self.rule.scorer, calibrator, encoder)
         with cython.critical_section(self):
             replaced, self.predictor = self.predictor, predictor
@@ -291,6 +294,7 @@ cdef class Model:
         """Show the standardizer a row that has been learned."""
         if not self.standardizer.follows:
             return 0
+        self.standardizer.trusts_extremes = self.rule.trusts_extremes
         if self.standardizer.observe(unscaled, is_record):
             with gil:
                 self._rescale()
@@ -307,6 +311,18 @@ cdef class Model:
         if rescaling.is_abrupt and self.counters.n_seen >= EARLY_ROUNDS:
             self.rule.scorer.fall_behind(0, self.rule.scorer.n_outputs, False)
         return 0
+
+    cdef bint move_knee(self) except -1:
+        """Between passes, as the rule wants. Returns whether the scaling has changed."""
+        if self.rule.knee != (NEAR_KNEE if self.rule.trusts_extremes else FAR_KNEE):
+            return False
+        self.lock_for_write()
+        try:
+            self.standardizer.trusts_extremes = self.rule.trusts_extremes
+            self._rescale()
+        finally:
+            self.state_lock.release()
+        return True
 
     cdef int fit_scaling(
         self, ScaledBatch batch, const Py_ssize_t* rows, Py_ssize_t n_rows

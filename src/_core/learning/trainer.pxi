@@ -66,6 +66,9 @@ cdef class Trainer(Interruptible):
 
     def run_pass(self, on_pause=None):
         self.position, self.on_pause = 0, on_pause
+        if self.model.move_knee():
+            self.examples.scale()
+            self.examples.batch = self.examples.batch.for_random_access()
         if self.shuffled:
             self._shuffle()
         self.model.rule.start_pass()

@@ -73,9 +73,8 @@ class AdaptivePerceptron(Classifier, LinearModel):
 class AdaptiveRegressor(Regressor, LinearModel):
     """Linear regression by the rule of `AdaptivePerceptron`, for targets of any scale.
 
-    It scales its input itself, taking logarithms of heavy-tailed fields and damping values far from
-    the usual. Where the target is linear even in those, or to extrapolate, give it
-    ``features=Features(standardize=False)``.
+    It scales its input itself, unless given ``features=Features(standardize=False)``. Values past
+    four deviations are damped, until examples show that the target follows them.
 
     Parameters
     ----------
