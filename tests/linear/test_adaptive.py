@@ -213,7 +213,7 @@ def test_a_few_rows_of_noise_leave_fit_unsure():
     assert np.mean(losses) < 0.9
 
 
-@pytest.mark.parametrize(("method", "least"), [("partial_fit", 0.5), ("fit", 0.96)])
+@pytest.mark.parametrize(("method", "least"), [("partial_fit", 0.7), ("fit", 0.96)])
 def test_it_learns_many_rare_labels(method, least):
     rng = np.random.default_rng(0)
     topics = rng.choice(60, (3000, 2), p=(odds := 1 / np.arange(1, 61)) / odds.sum()).tolist()

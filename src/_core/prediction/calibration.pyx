@@ -86,7 +86,8 @@ cdef class Calibrator:
         # A new output is as rare as one example among all that are remembered. The raw score of a
         # new class starts as the mean of the others.
         cdef double offset = 0.0 - log1p(min(self.n_examples, SHORTEST_MEMORY)), centre = 0
-        offset = 0 if self.of_logits and self.exclusive and n_old > 2 else offset
+        if self.of_logits and (n_old > 2 or not self.exclusive):
+            offset = 0  # its raw score says that it is rare already
         for output in range(n_old if self.exclusive and n_old < n_outputs else 0):
             offset += offsets[output] / n_old
             centre += histories[output].centre / n_old
