@@ -3,7 +3,7 @@ from libc.stdint cimport int64_t
 
 from winnowkit._core.data.batch cimport Batch, RowStorage, prefetch_row
 from winnowkit._core.data.row cimport Row
-from winnowkit._core.features.scaling cimport Rescaling
+from winnowkit._core.features.scaling cimport Rescaling, Standardizer
 from winnowkit._core.runtime.limits cimport LimitChecker
 from winnowkit._core.runtime.memory cimport Buffer
 from winnowkit._core.targets.chunk cimport Chunk
@@ -71,9 +71,8 @@ cdef class UpdateRule:
     cdef readonly bint symmetric
     cdef readonly bint averages
     cdef readonly bint needs_scaling, gives_logits
-    cdef bint is_proportional  # its targets may follow a field's values however large they are
-    cdef bint trusts_extremes  # and they have done so
-    cdef double knee  # past which the rows that it is given are damped
+    cdef bint votes_on_extremes  # so no field's logarithm is taken
+    cdef Standardizer standardizer  # its model's, or None
 
     cdef int start(self, Py_ssize_t n_columns, bint is_float32) except -1
     cdef int start_fit(self, Batch batch, const Py_ssize_t* rows, Py_ssize_t n_rows) except -1

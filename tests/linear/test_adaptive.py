@@ -258,6 +258,23 @@ def test_the_regressor_damps_extremes_that_the_target_ignores(method):
     assert np.abs(model.predict(X) - y).max() < 15 * y.std()
 
 
+@both_ways
+@pytest.mark.parametrize("period", [50, 500])
+def test_each_field_is_trusted_on_its_own(method, period):
+    X, y = heavy_tailed()
+    X = np.column_stack([X, np.random.default_rng(1).normal(size=len(X))])
+    y, spoiled = y + 30 * X[:, 3], X.copy()
+    spoiled[40::period, 3] = -9999
+    model = getattr(AdaptiveRegressor(), method)(spoiled[:4000], y[:4000])
+    assert model.score(X[4000:], y[4000:]) > 0.98
+    assert np.abs(model.predict(spoiled) - y)[40::period].max() < 15 * 30
+
+
+def test_one_pass_of_fit_earns_trust():
+    X, y = heavy_tailed()
+    assert AdaptiveRegressor(max_iter=1).fit(X[:4000], y[:4000]).score(X[4000:], y[4000:]) > 0.9
+
+
 def test_trust_in_extremes_survives_saving_and_merging():
     X, y = heavy_tailed()
     whole = AdaptiveRegressor().partial_fit(X[:4000], y[:4000])
@@ -266,5 +283,6 @@ def test_trust_in_extremes_survives_saving_and_merging():
         resumed.learn_one(x, target)
     assert_equal(resumed.predict(X), whole.predict(X))
     assert_close(loaded(saved(whole.snapshot())).predict(X), whole.predict(X))
-    merged = wk.merge([whole, AdaptiveRegressor().partial_fit(X[4000:], y[4000:])])
-    assert merged.score(X, y) > 0.98
+    usual = X.max(axis=1) < 3
+    mild = AdaptiveRegressor().partial_fit(X[usual], y[usual])
+    assert min(wk.merge(pair).score(X, y) for pair in ([whole, mild], [mild, whole])) > 0.95

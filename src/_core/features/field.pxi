@@ -87,4 +87,7 @@ cdef Scale _suited(const Field* field, bint centres) noexcept nogil:
     if is_clock:
         shift, factor = field.values.last_mean, factor / CLOCK_MARGIN
     cdef bint is_rough = field.values.n_since_start < ENOUGH_VALUES
-    return Scale(shift, factor, field.per_unit, centres * field.is_required, is_clock, is_rough)
+    return Scale(
+        shift, factor, field.per_unit, centres * field.is_required, is_clock, is_rough,
+        field.trust > ENOUGH_TRUST,
+    )

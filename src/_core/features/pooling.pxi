@@ -31,7 +31,6 @@ cdef Standardizer _pooled(list parts):
     pooled.scaling, pooled.served = first.scaling, first.served
     if all([_equal_states(part.served.state(), first.served.state()) for part in parts]):
         return first
-    pooled.trusts_extremes = _has_far_knee(first.scaling)
     pooled.n_rows = sum([part.n_rows for part in parts])
     for part in parts:
         pooled.is_wide |= part.is_wide
@@ -63,6 +62,7 @@ cdef void _pool_fields(Field* field, const Field* other) noexcept nogil:
     field.n_known += other.n_known
     field.n_nonzero += other.n_nonzero
     field.n_absent += other.n_absent
+    _add_trust(field, other.trust)
     field.is_required = min(field.is_required, other.is_required)
     if values.age and field.values.age == 0:
         field.per_unit, field.values = other.per_unit, values

@@ -128,6 +128,6 @@ cdef inline double _converted(
     if z == 0:  # a missing value, if the field was centred or had not arrived yet
         z = 0 if rescaling.old.scale_of(feature).shift else rescaling.new.scaled(feature, 0)
         return z if fabs(z) <= DAMPED.own_knee else 0
-    if fabs(z) >= rescaling.old.damping.cap:  # its value is lost
+    if fabs(z) >= NEAR_KNEE + rescaling.old.damping.past_knee:  # its value is lost
         return 0 if rescaling.is_abrupt or rescaling.new.scale_of(feature).is_clock else z
     return rescaling.new.scaled(feature, rescaling.old.unscaled(feature, z))

@@ -1,5 +1,4 @@
 cimport cython
-from libc.math cimport copysign, exp, fabs, log
 
 from winnowkit._core.data.batch cimport Batch, RowStorage
 from winnowkit._core.data.row cimport Row
@@ -15,24 +14,11 @@ cdef struct Scale:  # all doubles, so that it is saved as a row of a matrix
     double is_required  # in a record, so that an absent key is a missing value
     double is_clock  # it only ever rises, or falls
     double is_rough  # it rests on few values
-
-
-cdef enum:
-    NEAR_KNEE = 4
-    FAR_KNEE = 1024  # for a rule that trusts extreme values
-    PAST_KNEE = 6  # up to the cap
+    double is_trusted  # a regressor's targets follow its extreme values
 
 
 cdef struct Damping:
-    double own_knee, common_knee, cap
-
-
-cdef inline double damped(double z, double knee, double cap) noexcept nogil:
-    return z if fabs(z) <= knee else copysign(min(knee + log(fabs(z) - (knee - 1)), cap), z)
-
-
-cdef inline double undamped(double z, double knee) noexcept nogil:
-    return copysign(exp(fabs(z) - knee) + (knee - 1), z) if fabs(z) > knee else z
+    double own_knee, common_knee, past_knee
 
 
 @cython.final
@@ -94,6 +80,7 @@ cdef struct Field:  # all doubles too
     double first_row, checked_row, checked_count
     double n_known, n_nonzero  # fading counts of rows
     double n_absent, is_required
+    double trust  # see extremes.pxi
 
 
 @cython.final
@@ -101,7 +88,7 @@ cdef class Standardizer:
     cdef Scaling scaling  # for the rows that are learned
     cdef Scaling served  # the same, unless that was restored undamped and nothing was learned since
     cdef bint follows  # False if it only drops missing values
-    cdef bint takes_logarithms, trusts_extremes  # as the update rule wants
+    cdef bint takes_logarithms
     cdef FeatureIndex index
     cdef Buffer fields
     cdef Winsorized common
@@ -110,6 +97,11 @@ cdef class Standardizer:
     cdef bint is_wide, is_alert, looks_for_fields, reads_records
 
     cdef bint observe(self, const Row* row, bint is_record) except -1 nogil
+    cdef double score_lost(self, const Row* row, const double* weights) noexcept nogil
+    cdef void vote(
+        self, const Row* row, const double* weights, double error, double unit
+    ) noexcept nogil
+    cdef bint has_new_trust(self) noexcept
     cdef Rescaling rescale(self)
     cdef int fit(self, ScaledBatch batch, const Py_ssize_t* rows, Py_ssize_t n_rows) except -1
     cdef int assume(self, Scaling scaling) except -1

@@ -27,7 +27,9 @@ from winnowkit._core.runtime.errors import NotFiniteError
 cdef enum:
     SCALE_DOUBLES = sizeof(Scale) // sizeof(double)
 
-cdef Damping DAMPED = _damping(False)
+include "extremes.pxi"
+
+cdef Damping DAMPED = Damping(NEAR_KNEE, NEAR_KNEE, PAST_KNEE)
 cdef Damping UNDAMPED = Damping(INFINITY, 1, INFINITY)  # in imported and version 1 models
 cdef Damping UNSCALED = Damping(INFINITY, INFINITY, INFINITY)
 
@@ -44,7 +46,7 @@ cdef class Scaling:
         self.index, self.scales, self.absent = FeatureIndex(), Buffer(), Buffer()
         self.column_values, self.centred_values = Buffer(), Buffer()
         self.columns = Columns(NULL, NULL, NULL, 0, INFINITY, 1, INFINITY)
-        self.common, self.damping = Scale(0, 1, 0, False, False, False), UNSCALED
+        self.common, self.damping = Scale(0, 1, 0, False, False, False, False), UNSCALED
 
     @staticmethod
     def undamped(shifts, factors):
@@ -54,8 +56,8 @@ cdef class Scaling:
         return _scaling(known.tolist(), copy_to_buffer(scales[known]), 1, UNDAMPED)
 
     @property
-    def cap(self):
-        return self.damping.cap
+    def past_knee(self):
+        return self.damping.past_knee
 
     def as_arrays(self, Py_ssize_t width):
         """(shifts, factors, per_units, knees) of every column."""
@@ -117,7 +119,7 @@ cdef class Scaling:
 
     cdef double unscaled(self, Py_ssize_t feature, double z) noexcept nogil:
         cdef const Scale* scale = self.scale_of(feature)
-        cdef double value = undamped(z, _knee(self, scale)) / scale.factor + scale.shift
+        cdef double value = _undamped(z, _knee(self, scale)) / scale.factor + scale.shift
         if scale.per_unit:
             value = copysign(expm1(fabs(value)), value) / scale.per_unit
         return copysign(min(fabs(value), 1e150), value)  # finite, so that it can be scaled again
@@ -127,14 +129,8 @@ cdef class Scaling:
             "scaled_features": _features(self.index),
             "scales": copy_to_array(self.scales.data, (self.index.count, SCALE_DOUBLES), float),
             "common_factor": self.common.factor,
-            "damped": self.damping.cap < INFINITY,
-            "far_knee": _has_far_knee(self),
+            "damped": self.damping.past_knee < INFINITY,
         }
-
-
-cdef Damping _damping(bint is_far) noexcept nogil:
-    cdef double knee = FAR_KNEE if is_far else NEAR_KNEE
-    return Damping(knee, knee, knee + PAST_KNEE)
 
 
 cdef inline void _write_columns(
@@ -154,7 +150,7 @@ cdef inline double _scaled(Scaling scaling, const Scale* scale, double value) no
         return z
     if not isfinite(value):
         return 0 if isnan(value) else value  # infinity must reach the score, to be refused
-    return damped(z, _knee(scaling, scale), scaling.damping.cap)
+    return _damped(z, _knee(scaling, scale), scaling.damping.past_knee)
 
 
 cdef inline double _measured(double value, double per_unit) noexcept nogil:
@@ -162,7 +158,9 @@ cdef inline double _measured(double value, double per_unit) noexcept nogil:
 
 
 cdef inline double _knee(Scaling scaling, const Scale* scale) noexcept nogil:
-    return scaling.damping.common_knee if scale == &scaling.common else scaling.damping.own_knee
+    if scale == &scaling.common:
+        return scaling.damping.common_knee
+    return FAR_KNEE if scale.is_trusted else scaling.damping.own_knee
 
 
 cdef Scaling _scaling(features, Buffer given, double common_factor, Damping damping):
@@ -183,7 +181,7 @@ cdef Scaling _scaling(features, Buffer given, double common_factor, Damping damp
     for j in range(scaling.n_centred):
         absent[j] = NAN if scales[j].is_required else 0
     # Version 1 summed a record as a sparse row, and its scores must keep their bits.
-    while damping.cap < INFINITY and scaling.n_in_place < scaling.n_centred:
+    while damping.past_knee < INFINITY and scaling.n_in_place < scaling.n_centred:
         if scaling.index.feature(scaling.n_in_place) != scaling.n_in_place:
             break
         scaling.n_in_place += 1
@@ -216,12 +214,9 @@ cdef Scaling _restored_scaling(dict state, Py_ssize_t width):
     features = _read_features(state, "scaled_features", width)
     scales = read_array(state, "scales", np.float64, (len(features), SCALE_DOUBLES), 1e150)
     require((scales[:, 1] >= 1e-150).all() and (scales[:, 2] >= 0).all(), "scales")
-    cdef Damping damping = UNDAMPED
-    if read_value(state, "damped", bool):
-        damping = _damping(read_value(state, "far_knee", bool))
     return _scaling(
         features, copy_to_buffer(scales), read_number(state, "common_factor", 1e-150, 1e150),
-        damping,
+        DAMPED if read_value(state, "damped", bool) else UNDAMPED,
     )
 
 

@@ -48,6 +48,23 @@ cdef class Standardizer:
         self.n_seen += 1
         return self.n_seen == self.next_checkpoint and self._checkpoint()
 
+    cdef double score_lost(self, const Row* row, const double* weights) noexcept nogil:
+        """What damping takes from the linear score of a scaled row."""
+        return _score_lost(self.scaling, row, weights)
+
+    cdef void vote(
+        self, const Row* row, const double* weights, double error, double unit
+    ) noexcept nogil:
+        """Judge a scaled row's extreme values by a regressor's error, each by up to one `unit`."""
+        _vote(self, row, weights, error, unit)
+
+    cdef bint has_new_trust(self) noexcept:
+        return any([
+            (self.field_at(position).trust > ENOUGH_TRUST)
+            != self.scaling.scale_of(self.index.feature(position)).is_trusted
+            for position in range(self.index.count)
+        ])
+
     cdef int _add(self, const Row* row) except -1 nogil:
         cdef Py_ssize_t j, position, n_common = 0
         cdef double value, squares = 0, large = LARGE / self.scaling.common.factor
@@ -171,7 +188,6 @@ cdef class Standardizer:
         return (
             n_own != self.scaling.index.count
             or self._common_factor() != self.scaling.common.factor
-            or self.trusts_extremes != _has_far_knee(self.scaling)
         )
 
     cdef Rescaling rescale(self):
@@ -187,8 +203,7 @@ cdef class Standardizer:
         for position in range(self.index.count):
             if self._wanted(position, scales + len(features)):
                 features.append(self.index.feature(position))
-        cdef Damping damping = _damping(self.trusts_extremes)
-        cdef Scaling scaling = _scaling(features, wanted, self._common_factor(), damping)
+        cdef Scaling scaling = _scaling(features, wanted, self._common_factor(), DAMPED)
         cdef Rescaling rescaling = Rescaling(self.scaling, scaling, in_stream=True)
         self.scaling = self.served = scaling
         return rescaling
@@ -232,13 +247,13 @@ cdef class Standardizer:
             scales[self.index.count] = scale[0]
             field = self._track(scaling.index.feature(position))
             field.per_unit, field.is_required = scale.per_unit, scale.is_required
+            field.trust = MOST_TRUST if scale.is_trusted else 0
             field.first_row, field.n_known = -ROWS_PER_ABSENCE * scale.is_required, YOUNG
             field.values = winsorized(YOUNG, min(1 / scale.factor, LARGEST_VALUE), 0)
             if scale.shift:
                 field.n_nonzero = YOUNG
                 field.values = winsorized(YOUNG, scale.shift, field.values.mean * field.values.mean)
-        features, damping = _features(self.index).tolist(), _damping(_has_far_knee(scaling))
-        self.scaling = _scaling(features, kept, scaling.common.factor, damping)
+        self.scaling = _scaling(_features(self.index).tolist(), kept, scaling.common.factor, DAMPED)
         self.served = scaling
         return 0
 
@@ -324,7 +339,7 @@ cdef Scaling _with_required_keys(Standardizer standardizer):
     cdef Buffer scales = old.scales.copy()
     for position in range(old.n_centred):
         (<Scale*>scales.data)[position].is_required = _is_required(standardizer, position)
-    return _scaling(_features(old.index).tolist(), scales, old.common.factor, old.damping)
+    return _scaling(_features(old.index).tolist(), scales, old.common.factor, DAMPED)
 
 
 cdef inline double _is_required(Standardizer standardizer, Py_ssize_t scaled) noexcept nogil:
@@ -375,13 +390,9 @@ cdef inline double _size_so_far(const Field* field) noexcept nogil:
 
 cdef inline bint _is_close(const Scale* now, const Scale* wanted) noexcept nogil:
     return (
-        now.per_unit == wanted.per_unit
+        now.per_unit == wanted.per_unit and now.is_trusted == wanted.is_trusted
         and now.is_clock == wanted.is_clock and now.is_rough == wanted.is_rough
         and (now.shift == 0) == (wanted.shift == 0)
         and fabs(now.shift - wanted.shift) * wanted.factor <= TOLERANCE
         and 1 / (1 + TOLERANCE) <= now.factor / wanted.factor <= 1 + TOLERANCE
     )
-
-
-cdef inline bint _has_far_knee(Scaling scaling) noexcept nogil:
-    return scaling.damping.own_knee == FAR_KNEE

@@ -57,7 +57,7 @@ cdef class Model:
     ) except -1
     cdef int learn_new_labels(self, Chunk* chunk, EncodedTargets encoded, Scratch scratch) except -1
     cdef int grow_to(self, TargetEncoder encoder) except -1
-    cdef bint move_knee(self) except -1
+    cdef bint count_votes(self) except -1
     cdef int fit_scaling(
         self, ScaledBatch batch, const Py_ssize_t* rows, Py_ssize_t n_rows
     ) except -1

@@ -14,7 +14,7 @@ from libc.math cimport INFINITY, NAN
 
 from winnowkit._core.data.batch cimport check_values
 from winnowkit._core.data.row cimport RawRow
-from winnowkit._core.features.scaling cimport FAR_KNEE, NEAR_KNEE, Rescaling, Scaling
+from winnowkit._core.features.scaling cimport Rescaling, Scaling
 from winnowkit._core.features.schema cimport NAMED
 from winnowkit._core.prediction.calibration cimport ERROR_FADING
 from winnowkit._core.runtime.locks cimport now, pause
@@ -59,7 +59,7 @@ cdef class Model:
         self.rule, self.settings, self.counters = rule, settings, Counters()
         if features is not None or rule.needs_scaling:
             follows = features is None or features.standardize
-            self.standardizer = Standardizer(follows, not rule.is_proportional)
+            self.standardizer = Standardizer(follows, not rule.votes_on_extremes)
         self.balance = ClassBalance() if settings.get("class_weight") == "balanced" else None
         self._assemble(Schema(learner_name, limits, features), calibrator, encoder)
         self._set_limits(limits)
@@ -69,8 +69,7 @@ cdef class Model:
     cdef int _assemble(self, Schema schema, Calibrator calibrator, TargetEncoder encoder) except -1:
         """Make the predictor from these, the standardizer's scaling and the rule's scorer."""
         scaling = None if self.standardizer is None else self.standardizer.served
-        if scaling is not None:
-            self.rule.knee = self.standardizer.scaling.damping.own_knee
+        self.rule.standardizer = self.standardizer
         predictor = Predictor(schema, scaling, self.rule.scorer, calibrator, encoder)
         with cython.critical_section(self):
             replaced, self.predictor = self.predictor, predictor
@@ -294,7 +293,6 @@ cdef class Model:
         """Show the standardizer a row that has been learned."""
         if not self.standardizer.follows:
             return 0
-        self.standardizer.trusts_extremes = self.rule.trusts_extremes
         if self.standardizer.observe(unscaled, is_record):
             with gil:
                 self._rescale()
@@ -312,13 +310,12 @@ cdef class Model:
             self.rule.scorer.fall_behind(0, self.rule.scorer.n_outputs, False)
         return 0
 
-    cdef bint move_knee(self) except -1:
-        """Between passes, as the rule wants. Returns whether the scaling has changed."""
-        if self.rule.knee != (NEAR_KNEE if self.rule.trusts_extremes else FAR_KNEE):
+    cdef bint count_votes(self) except -1:
+        """After a pass, which has no checkpoints. Returns whether the scaling has changed."""
+        if not (self.rule.votes_on_extremes and self.standardizer.has_new_trust()):
             return False
         self.lock_for_write()
         try:
-            self.standardizer.trusts_extremes = self.rule.trusts_extremes
             self._rescale()
         finally:
             self.state_lock.release()

@@ -66,9 +66,6 @@ cdef class Trainer(Interruptible):
 
     def run_pass(self, on_pause=None):
         self.position, self.on_pause = 0, on_pause
-        if self.model.move_knee():
-            self.examples.scale()
-            self.examples.batch = self.examples.batch.for_random_access()
         if self.shuffled:
             self._shuffle()
         self.model.rule.start_pass()
@@ -76,6 +73,9 @@ cdef class Trainer(Interruptible):
             self._run_checked()
         finally:
             self.on_pause = None
+        if self.model.count_votes():
+            self.examples.scale()
+            self.examples.batch = self.examples.batch.for_random_access()
 
     cdef void _shuffle(self) noexcept:
         cdef Py_ssize_t i, j

@@ -4,22 +4,16 @@ cdef double REGRESSION_RATE = 4
 cdef double HUBER_WIDTH = 4  # deviations
 cdef double RARE_EVIDENCE = 15  # any less would ignore rare large errors, and chase the noise
 cdef double SHORT_AVERAGE = 100  # rounds
-cdef double ENOUGH_TRUST = 3, MOST_TRUST = 16, LEAST_TRUST = -4  # examples
-
-
-cdef struct Errors:  # of a prediction, with each knee
-    double near, far
 
 
 @cython.final
 cdef class RegressionRule(AdaptiveRule):
     cdef double width  # past which a residual counts no more
-    cdef double trust  # how many more examples were nearer with the far knee than with the near one
     cdef Responses responses
 
     def __init__(self, *, str loss, **options):
         super().__init__(**options)
-        self.is_proportional = True
+        self.votes_on_extremes = True
         self.width, self.responses = HUBER_WIDTH if loss == "huber" else 1e6, Responses()
 
     cdef int update(self, WeightTable table, const Example* example) except -1 nogil:
@@ -31,20 +25,20 @@ cdef class RegressionRule(AdaptiveRule):
         cdef double age = self.responses.values.age
         if not fabs(y) <= LARGEST_WEIGHT:
             refuse_overflow()
-        cdef double squared_norm = _squared_norm(example.row), trust = self.trust
-        cdef Errors errors
-        if unit and squared_norm > NEAR_KNEE * NEAR_KNEE and self.knee <= FAR_KNEE:
-            errors = _errors(table, example, self.knee)
-            trust += min(max((fabs(errors.near) - fabs(errors.far)) / unit, -1.0), 1.0)
-            if errors.near * errors.far < 0 and self.knee == NEAR_KNEE:
-                error = 0  # the damping explains it, and a steeper slope would spoil other rows
+        cdef double squared_norm = _squared_norm(example.row)
+        cdef double whole_error = example.response - example.scores[0]
+        if unit and whole_error * (
+            whole_error - self.standardizer.score_lost(example.row, table.weights)
+        ) < 0:
+            error = 0  # damping explains it, and a steeper slope would spoil the other rows
         cdef double residual = self._residual(error, unit)
         cdef double of_average = self._residual(y - example.averaged[0], unit)
         cdef bint is_first = self.n_rounds == 0
         r[0] = weight * residual
         cdef double rate = self.learning_rate or REGRESSION_RATE
         self.descend(table, example.row, squared_norm, r, rate, unit, weight)
-        self._set_trust(min(max(trust, LEAST_TRUST), MOST_TRUST))
+        if unit:
+            self.standardizer.vote(example.row, table.weights, whole_error, unit)
         self.follow_drift(of_average * of_average - residual * residual, RARE_EVIDENCE)
         if is_first:
             table.add_at(CONSTANT, 0, y - example.scores[0])
@@ -62,9 +56,6 @@ cdef class RegressionRule(AdaptiveRule):
         cdef double width = max(self.width, self.responses.values.reach / unit)
         return min(max(error / unit, -width), width)
 
-    cdef inline void _set_trust(self, double trust) noexcept nogil:
-        self.trust, self.trusts_extremes = trust, trust > ENOUGH_TRUST
-
     cdef void _start_over(self, WeightTable table) noexcept nogil:
         cdef Py_ssize_t feature
         for feature in range(CONSTANT, table.n_features):
@@ -73,22 +64,8 @@ cdef class RegressionRule(AdaptiveRule):
         table.weights[CONSTANT], self.n_rounds = self.responses.values.mean, 1
 
     cdef dict state(self):
-        return AdaptiveRule.state(self) | self.responses.state() | {"trust": self.trust}
+        return AdaptiveRule.state(self) | self.responses.state()
 
     cdef int restore(self, dict state) except -1:
         self.responses.restore(state)
-        self._set_trust(read_number(state, "trust", 2 * LEAST_TRUST, 2 * MOST_TRUST))
         return AdaptiveRule.restore(self, state)
-
-
-cdef Errors _errors(WeightTable table, const Example* example, double knee) noexcept nogil:
-    """Only the targets can tell whether an extreme value is a glitch or a large order."""
-    cdef double near = example.response - example.scores[0], far = near, z, weight, linear
-    cdef Py_ssize_t j
-    for j in range(example.row.size):
-        z = example.row.values[j]
-        if fabs(z) > NEAR_KNEE:
-            weight, linear = table.weights[feature_at(example.row, j)], undamped(z, knee)
-            near -= weight * (damped(linear, NEAR_KNEE, NEAR_KNEE + PAST_KNEE) - z)
-            far -= weight * (linear - z)
-    return Errors(near, far)

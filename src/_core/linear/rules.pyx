@@ -10,9 +10,7 @@ from libc.math cimport (
 
 from winnowkit._core.data.row cimport RawRow, feature_at
 from winnowkit._core.features.moments cimport Responses
-from winnowkit._core.features.scaling cimport (
-    FAR_KNEE, NEAR_KNEE, PAST_KNEE, Rescaling, damped, undamped,
-)
+from winnowkit._core.features.scaling cimport Rescaling
 from winnowkit._core.linear.table cimport (
     CONSTANT, FeatureArray, WeightView, measure_one_output, score_with_current,
 )

@@ -20,7 +20,7 @@ def standardized(X: Value, scaling: Scaling, width: int) -> Value:
     if shifts.any() or (factors != 1).any():
         scaled = (scaled - shifts) * factors
     if np.isfinite(knees).any():
-        size = ((abs(scaled) - (knees - 1)).then("Log") + knees).then("Min", scaling.cap)
+        size = (abs(scaled) - (knees - 1)).then("Log").then("Min", scaling.past_knee) + knees
         scaled = (abs(scaled) > knees).then("Where", scaled.then("Sign") * size, scaled)
     return X.then("Equal", X).then("Where", scaled, 0.0)  # NaN is a missing value
 

@@ -74,7 +74,8 @@ class AdaptiveRegressor(Regressor, LinearModel):
     """Linear regression by the rule of `AdaptivePerceptron`, for targets of any scale.
 
     It scales its input itself, unless given ``features=Features(standardize=False)``. Values past
-    four deviations are damped, until examples show that the target follows them.
+    four deviations are damped, until examples show that the target follows them. If it follows a
+    field's logarithm instead, give that.
 
     Parameters
     ----------
