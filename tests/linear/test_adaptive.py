@@ -286,3 +286,9 @@ def test_trust_in_extremes_survives_saving_and_merging():
     usual = X.max(axis=1) < 3
     mild = AdaptiveRegressor().partial_fit(X[usual], y[usual])
     assert min(wk.merge(pair).score(X, y) for pair in ([whole, mild], [mild, whole])) > 0.95
+
+
+def test_the_regressor_earns_trust_after_its_parameters_change():
+    X, y = heavy_tailed()
+    model = AdaptiveRegressor().partial_fit(X[:10], y[:10]).set_params(learning_rate=3)
+    assert model.partial_fit(X[10:4000], y[10:4000]).score(X[4000:], y[4000:]) > 0.98

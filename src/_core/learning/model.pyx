@@ -192,7 +192,7 @@ cdef class Model:
     def reconfigure(self, UpdateRule rule, class_weight, dict settings, LimitChecker limits):
         """Go on with another rule of the same kind, and other class weights unless None."""
         with self.writer_lock, self.state_lock:
-            rule.scorer = self.rule.scorer
+            rule.scorer, rule.standardizer = self.rule.scorer, self.standardizer
             rule.restore(self.rule.state())
             if class_weight is not None:
                 self._reassemble(self.encoder.weighted(class_weight))
