@@ -56,3 +56,7 @@ cdef void _vote(
 
 cdef inline void _add_trust(Field* field, double votes) noexcept nogil:
     field.trust = min(max(field.trust + votes, LEAST_TRUST), MOST_TRUST)
+
+
+cdef inline bint _is_trusted(const Field* field) noexcept nogil:
+    return field.trust > ENOUGH_TRUST

@@ -19,6 +19,7 @@ cdef class FeatureIndex:
 
     cdef Py_ssize_t add(self, int feature) except -1 nogil
     cdef void clear(self) noexcept nogil
+    cdef object as_array(self)
 
     cdef inline int feature(self, Py_ssize_t position) noexcept nogil:
         return (<int*>self.features.data)[position]

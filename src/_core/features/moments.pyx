@@ -41,6 +41,9 @@ cdef class FeatureIndex:
     cdef void clear(self) noexcept nogil:
         self.count = self.stop = self.mask = 0
 
+    cdef object as_array(self):
+        return copy_to_array(self.features.data, (self.count,), np.int32).astype(np.int64)
+
 
 @cython.final
 cdef class RunningMoments:
@@ -99,7 +102,7 @@ cdef class RunningMoments:
     cdef tuple as_arrays(self):
         """(features, a row of moments for each)"""
         return (
-            copy_to_array(self.index.features.data, (self.index.count,), np.int32).astype(np.int64),
+            self.index.as_array(),
             copy_to_array(self.moments.data, (self.index.count, 3), np.float64),
         )
 

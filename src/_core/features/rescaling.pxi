@@ -27,7 +27,7 @@ cdef class Rescaling:
         elif before.factor != after.factor:
             self.common_slope = _scaled(old, before, 1 / after.factor)
         slopes, offsets = [], []
-        for feature in dict.fromkeys(_features(old.index).tolist() + _features(new.index).tolist()):
+        for feature in dict.fromkeys(old.index.as_array().tolist() + new.index.as_array().tolist()):
             before, after = old.scale_of(feature), new.scale_of(feature)
             high, slope, offset = old.scaled(feature, new.unscaled(feature, 1)), 1, 0
             if _is_same(before, after) or (before.is_clock and after.is_clock):
@@ -54,7 +54,7 @@ cdef class Rescaling:
                 self.changed.add(feature)
                 slopes.append(slope)
                 offsets.append(offset)
-        self.features = _features(self.changed)
+        self.features = self.changed.as_array()
         self.slopes, self.offsets = np.array(slopes), np.array(offsets)
         self.is_kept = copy_to_buffer((self.slopes == 1) & (self.offsets == 0))
 
@@ -127,7 +127,7 @@ cdef inline double _converted(
         return z
     if z == 0:  # a missing value, if the field was centred or had not arrived yet
         z = 0 if rescaling.old.scale_of(feature).shift else rescaling.new.scaled(feature, 0)
-        return z if fabs(z) <= DAMPED.own_knee else 0
+        return z if fabs(z) <= NEAR_KNEE else 0
     if fabs(z) >= NEAR_KNEE + rescaling.old.damping.past_knee:  # its value is lost
         return 0 if rescaling.is_abrupt or rescaling.new.scale_of(feature).is_clock else z
     return rescaling.new.scaled(feature, rescaling.old.unscaled(feature, z))

@@ -126,7 +126,7 @@ cdef class Scaling:
 
     cpdef dict state(self):
         return {
-            "scaled_features": _features(self.index),
+            "scaled_features": self.index.as_array(),
             "scales": copy_to_array(self.scales.data, (self.index.count, SCALE_DOUBLES), float),
             "common_factor": self.common.factor,
             "damped": self.damping.past_knee < INFINITY,
@@ -218,10 +218,6 @@ cdef Scaling _restored_scaling(dict state, Py_ssize_t width):
         features, copy_to_buffer(scales), read_number(state, "common_factor", 1e-150, 1e150),
         DAMPED if read_value(state, "damped", bool) else UNDAMPED,
     )
-
-
-cdef object _features(FeatureIndex index):
-    return copy_to_array(index.features.data, (index.count,), np.int32).astype(np.int64)
 
 
 cdef list _read_features(dict state, str key, Py_ssize_t width):

@@ -60,7 +60,7 @@ cdef class Standardizer:
 
     cdef bint has_new_trust(self) noexcept:
         return any([
-            (self.field_at(position).trust > ENOUGH_TRUST)
+            _is_trusted(self.field_at(position))
             != self.scaling.scale_of(self.index.feature(position)).is_trusted
             for position in range(self.index.count)
         ])
@@ -253,7 +253,7 @@ cdef class Standardizer:
             if scale.shift:
                 field.n_nonzero = YOUNG
                 field.values = winsorized(YOUNG, scale.shift, field.values.mean * field.values.mean)
-        self.scaling = _scaling(_features(self.index).tolist(), kept, scaling.common.factor, DAMPED)
+        self.scaling = _scaling(self.index.as_array().tolist(), kept, scaling.common.factor, DAMPED)
         self.served = scaling
         return 0
 
@@ -266,7 +266,7 @@ cdef class Standardizer:
         if frozen or self.served is not self.scaling:
             return self.served.state()
         return self.scaling.state() | {
-            "tracked_features": _features(self.index),
+            "tracked_features": self.index.as_array(),
             "field_statistics": copy_to_array(
                 self.fields.data, (self.index.count, FIELD_DOUBLES), np.float64
             ),
@@ -339,7 +339,7 @@ cdef Scaling _with_required_keys(Standardizer standardizer):
     cdef Buffer scales = old.scales.copy()
     for position in range(old.n_centred):
         (<Scale*>scales.data)[position].is_required = _is_required(standardizer, position)
-    return _scaling(_features(old.index).tolist(), scales, old.common.factor, DAMPED)
+    return _scaling(old.index.as_array().tolist(), scales, old.common.factor, DAMPED)
 
 
 cdef inline double _is_required(Standardizer standardizer, Py_ssize_t scaled) noexcept nogil:

@@ -77,7 +77,7 @@ cdef class Model:
         return 0
 
     cdef int _reassemble(self, TargetEncoder encoder=None) except -1:
-        """Follow a new scorer or scaling, and a new encoder if one is given."""
+        """Follow a new rule, scorer or scaling, and a new encoder if one is given."""
         cdef Predictor old = self.predictor
         encoder = old.encoder if encoder is None else encoder
         return self._assemble(old.schema, old.calibrator, encoder)
@@ -192,12 +192,13 @@ cdef class Model:
     def reconfigure(self, UpdateRule rule, class_weight, dict settings, LimitChecker limits):
         """Go on with another rule of the same kind, and other class weights unless None."""
         with self.writer_lock, self.state_lock:
-            rule.scorer, rule.standardizer = self.rule.scorer, self.standardizer
+            rule.scorer, encoder = self.rule.scorer, self.encoder
             rule.restore(self.rule.state())
             if class_weight is not None:
-                self._reassemble(self.encoder.weighted(class_weight))
+                encoder = encoder.weighted(class_weight)
                 self.balance = ClassBalance() if settings["class_weight"] == "balanced" else None
             self.rule, self.settings = rule, settings
+            self._reassemble(encoder)
             self._set_limits(limits)
 
     def change_limits(self, LimitChecker limits, setting):

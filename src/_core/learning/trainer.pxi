@@ -75,7 +75,8 @@ cdef class Trainer(Interruptible):
             self.on_pause = None
         if self.model.count_votes():
             self.examples.scale()
-            self.examples.batch = self.examples.batch.for_random_access()
+            if self.shuffled:
+                self.examples.batch = self.examples.batch.for_random_access()
 
     cdef void _shuffle(self) noexcept:
         cdef Py_ssize_t i, j

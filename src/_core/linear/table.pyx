@@ -381,10 +381,9 @@ cdef class WeightTable(Scorer):
             values[:, output] = np.add.reduce(values[:, :n_sources], axis=1) / n_sources
         self.derive_arrays(dict(zip(self.array_names, views)), output)
         if self.occupancy is not None:
-            for feature in views[0][1:, output].nonzero()[0].tolist():
-                self.occupancy.mark(feature, output)
-            for feature in views[self.is_averaged][1:, output].nonzero()[0].tolist():
-                self.occupancy.mark(feature, output)
+            for values in views[:1 + self.is_averaged]:
+                for feature in values[1:, output].nonzero()[0].tolist():
+                    self.occupancy.mark(feature, output)
         return 0
 
     cdef int derive_arrays(self, dict state, columns) except -1:
