@@ -29,6 +29,7 @@ from benchmarks.disturbances import (
 from benchmarks.report import markdown_table, skipped_for_lack_of_data
 from winnowkit import (
     AdaptivePerceptron,
+    AdaptiveRegressor,
     AveragedPerceptron,
     BalancedWinnow,
     BudgetSVC,
@@ -73,7 +74,8 @@ def run() -> Iterator[str]:
     for name in chosen("20news"):
         yield _by_age(f"{name} as tf-idf, with the idf of the training rows", _tfidf_column, name)
     for name in chosen("abalone"):
-        yield _by_age(f"{name}: R², in percent", _wild_target_column, name, [NormaRegressor])
+        kinds = [AdaptiveRegressor, NormaRegressor]
+        yield _by_age(f"{name}: R², in percent", _wild_target_column, name, kinds)
 
 
 def _means(trial: Callable[[int], Sequence[float]], most_seeds: int = _MOST_SEEDS) -> list[_Mean]:

@@ -288,6 +288,25 @@ def test_trust_in_extremes_survives_saving_and_merging():
     assert min(wk.merge(pair).score(X, y) for pair in ([whole, mild], [mild, whole])) > 0.95
 
 
+def test_merged_trust_follows_the_weights_and_not_the_order():
+    X, y = heavy_tailed()
+    trusting = AdaptiveRegressor().partial_fit(X, y)
+    parts = np.array_split(X, 5)
+    others = [AdaptiveRegressor().partial_fit(x, np.minimum(x, 5).sum(axis=1)) for x in parts]
+    first, last = wk.merge([trusting, *others]), wk.merge([*others, trusting])
+    assert first.predict([X.max(axis=0)]) == pytest.approx(last.predict([X.max(axis=0)]), rel=0.3)
+    assert wk.merge([trusting, *others], [1, 0, 0, 0, 0, 0]).score(X, y) > 0.98
+
+
+def test_a_late_label_starts_unlikely():
+    rng = np.random.default_rng(0)
+    labels = [set(np.flatnonzero(rng.random(5) < 0.3).tolist()) for _ in range(2000)]
+    rows = [[f"t{k}" for k in own] + [f"w{w}" for w in rng.integers(200, size=8)] for own in labels]
+    model = AdaptivePerceptron(max_iter=4).fit(rows, labels)
+    model.learn_one(["t99", "w1", "w2"], {99})
+    assert model.predict_proba(rows)[:, -1].mean() < 0.15
+
+
 def test_the_regressor_earns_trust_after_its_parameters_change():
     X, y = heavy_tailed()
     model = AdaptiveRegressor().partial_fit(X[:10], y[:10]).set_params(learning_rate=3)

@@ -1,13 +1,13 @@
 """One scaling for models that are merged."""
 
 
-cdef tuple _merged(list states, list placements):
+cdef tuple _merged(list states, list placements, list shares):
     width = placements[0].width
     placed = [
         state | Standardizer.renumbered(state, placement.features) | {"frozen": False}
         for state, placement in zip(states, placements)
     ]
-    cdef Standardizer pooled = _pooled([_restored(state, width) for state in placed])
+    cdef Standardizer pooled = _pooled([_restored(state, width) for state in placed], shares)
     merged, rescalings = pooled.state(states[0]["frozen"]), []
     for state, placement in zip(states, placements):
         numbers, own_width = np.full(width, -1), len(placement.features)
@@ -23,7 +23,7 @@ cdef Standardizer _restored(dict state, Py_ssize_t width):
     return standardizer
 
 
-cdef Standardizer _pooled(list parts):
+cdef Standardizer _pooled(list parts, list shares):
     """The first part's scaling stays if it suits them all, so equal scalings merge exactly."""
     cdef Standardizer part, first = parts[0], pooled = Standardizer(True)
     cdef Field* field
@@ -32,7 +32,7 @@ cdef Standardizer _pooled(list parts):
     if all([_equal_states(part.served.state(), first.served.state()) for part in parts]):
         return first
     pooled.n_rows = sum([part.n_rows for part in parts])
-    for part in parts:
+    for part, share in zip(parts, shares):
         pooled.is_wide |= part.is_wide
         if part.common.age:
             pool(&pooled.common, part.common.age, part.common.mean, part.common.variance)
@@ -44,6 +44,9 @@ cdef Standardizer _pooled(list parts):
                 field = pooled._track(part.index.feature(position))
                 field.is_required = True
             _pool_fields(field, part.field_at(position))
+            field.trust += part.field_at(position).trust * share / max(shares)
+    for position in range(pooled.index.count):
+        _add_trust(pooled.field_at(position), 0)  # bounded only now, so that order does not matter
     pooled.common = winsorized(pooled.common.age, pooled.common.mean, pooled.common.variance)
     pooled.n_seen = sum([part.n_seen for part in parts])
     pooled.next_checkpoint = pooled.n_seen + SHORT_WAIT
@@ -62,7 +65,6 @@ cdef void _pool_fields(Field* field, const Field* other) noexcept nogil:
     field.n_known += other.n_known
     field.n_nonzero += other.n_nonzero
     field.n_absent += other.n_absent
-    _add_trust(field, other.trust)
     field.is_required = min(field.is_required, other.is_required)
     if values.age and field.values.age == 0:
         field.per_unit, field.values = other.per_unit, values

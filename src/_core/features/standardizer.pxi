@@ -314,11 +314,11 @@ cdef class Standardizer:
         return changed
 
     @staticmethod
-    def merged(list states, list placements):
+    def merged(list states, list placements, list shares):
         """(the state of the pooled statistics, how each model must be rescaled to suit it)"""
         if "scales" not in states[0]:
             return {}, [None] * len(states)
-        return _merged(states, placements)
+        return _merged(states, placements, shares)
 
 
 cdef int _note_required_keys(Standardizer standardizer) except -1 nogil:

@@ -47,7 +47,7 @@ def merged_state(Model model, list states, list amounts, dict start=None):
         for state in states
     ]
     shares = np.divide(amounts, sum(amounts)).tolist()
-    scales, rescalings = Standardizer.merged(states, placements)
+    scales, rescalings = Standardizer.merged(states, placements, shares)
     if scales:
         states = [model.rule.rescaled(*pair) for pair in zip(states, rescalings)]
     merged |= model.rule.scorer.merged(states, placements, amounts, start)

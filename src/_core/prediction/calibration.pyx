@@ -87,7 +87,8 @@ cdef class Calibrator:
         # new class starts as the mean of the others.
         cdef double offset = 0.0 - log1p(min(self.n_examples, SHORTEST_MEMORY)), centre = 0
         if self.of_logits and (n_old > 2 or not self.exclusive):
-            offset = 0  # its raw score says that it is rare already
+            # Its raw score says that it is rare already, though less surely if it has no rivals.
+            offset = 0 if self.exclusive else max(offset, -1.0)
         for output in range(n_old if self.exclusive and n_old < n_outputs else 0):
             offset += offsets[output] / n_old
             centre += histories[output].centre / n_old
