@@ -41,6 +41,15 @@ def multilabel_problem(n_labels=4, rows=120):
     return X, (X[:, -n_labels:] + 0.2 * X[:, :n_labels] > 0.1).astype(int)
 
 
+def as_version_1(model):
+    """A copy of a named model that reads records as one from a version 1 file does."""
+    state = model.__getstate__()
+    state["model"]["reads_as_version_1"] = True
+    twin = type(model)()
+    twin.__setstate__(state)
+    return twin
+
+
 def column_names(width):
     return [f"f{column}" for column in range(width)]
 

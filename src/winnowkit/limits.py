@@ -8,6 +8,11 @@ from winnowkit._utils.describe import as_call
 from winnowkit.base import parameters
 
 _COUNT = parameters.integer(1, _core.MOST_FEATURES)
+_ALLOWED = {
+    "max_bytes": parameters.integer(1, 2**60),
+    "max_depth": parameters.integer(1, _core.MOST_DEPTH),
+    "when_full": parameters.one_of("refuse", "skip"),
+}
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,12 @@ class Limits:
         one applies to predicting too.
     max_label_length : int, default=10,000
         The characters in one label.
+    max_depth : int, default=32
+        Objects and lists inside one another, up to 100. This and the next two apply to predicting.
+    max_list_length : int, default=65,536
+        The values in one list of a record.
+    max_cross_size : int, default=65,536
+        The features that one of `Features.crosses` makes of one record.
 
     Examples
     --------
@@ -49,15 +60,16 @@ class Limits:
     when_full: str = "refuse"
     max_example_size: int = 2**24
     max_label_length: int = 10_000
+    max_depth: int = 32
+    max_list_length: int = 2**16
+    max_cross_size: int = 2**16
 
     def __repr__(self) -> str:
         return as_call(self)
 
     def __post_init__(self) -> None:
-        for name in ("max_features", "max_classes", "max_example_size", "max_label_length"):
-            parameters.check(name, getattr(self, name), _COUNT)
-        parameters.check("max_bytes", self.max_bytes, parameters.integer(1, 2**60))
-        parameters.check("when_full", self.when_full, parameters.one_of("refuse", "skip"))
+        for name, value in vars(self).items():
+            parameters.check(name, value, _ALLOWED.get(name, _COUNT))
         vars(self).update(parameters.plain(vars(self)))
 
     def __setstate__(self, state: dict[str, Any]) -> None:

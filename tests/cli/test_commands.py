@@ -255,7 +255,7 @@ def test_nothing_is_guessed_for_a_python_model_that_hashes(shell, form):
     options = "--model m --category zip --boolean open --number size --ignore id --label sold"
     assert printed_scores(shell(f"predict a.csv {options} --scores")) == expected
     assert shell.json(f"evaluate a.csv {options}")["accuracy"] == 1
-    assert "text columns are ['note']" in shell.error("predict a.csv --model m --text zip")
+    assert "not read 'zip' as text" in shell.error("predict a.csv --model m --text zip")
     assert printed_scores(shell("predict --model m --scores", as_json_lines(SHOPS))) == expected
 
 

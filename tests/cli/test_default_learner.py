@@ -54,7 +54,7 @@ def test_the_labels_choose(shell, small_batches, form, y, why):
         assert f"predicting numbers, as the labels have {why}" in shell.stderr
     else:
         assert learner() == "AdaptivePerceptron"
-        assert set(shell(f"predict {file} --model m", text).split()) == {"0", "1", "2", "3"}
+        assert winnowkit.load("m").classes_.tolist() == [0, 1, 2, 3]
     # The model is the one that naming its learner gives.
     chosen = shell(f"predict {file} --model m", text)
     shell(f"train {file} --model named --learner {learner()}", text)

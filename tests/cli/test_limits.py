@@ -51,7 +51,7 @@ def test_trying_a_dialect_reads_each_line_once():
             return super().__len__()
 
     sample = [*map(Counted, io.StringIO('a","b\n' * 50 + '"x\n' + "1,2\n"))]
-    dialect.choose_dialect(sample, ",")
+    dialect.choose_dialect("a", sample, ",", None)
     assert Counted.n_reads == len(sample)
 
 
@@ -85,7 +85,7 @@ def test_long_categories_are_not_normalised(shell, monkeypatch):
     seen = []
     monkeypatch.setattr(spellings, "_essence", lambda text: seen.append(text) or text)
     shell.write("a.csv", "a,y\nb" + "\u0301\u0316" * 500 + ",0\nc,1\n")
-    shell("train a.csv --model m --category a")
+    shell("train a.csv --model m --category a --set fold_categories=false")
     shell("predict a.csv --model m")
     assert set(seen) == {"c", "0", "1"}
 

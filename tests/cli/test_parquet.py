@@ -75,7 +75,13 @@ def test_times_are_in_utc_whatever_the_zone_and_locale(shell):
     settings = {"TZ": "Asia/Tokyo", "LC_ALL": "th_TH.UTF-8"}
     settings["PYTHONPATH"] = str(Path(winnowkit.__file__).parents[1])
     subprocess.run([sys.executable, *command.split()], env=os.environ | settings, check=True)
-    assert features() == ["age", "when=2024-01-01 09:00:00+00"]
+    assert features() == [
+        "age",
+        "when.timestamp",
+        "when.hour=09",
+        "when.weekday=Mon",
+        "when.month=Jan",
+    ]
 
 
 @pytest.mark.parametrize("precision", [None, 20, 39, 50, 76])

@@ -55,6 +55,8 @@ SAME = {
     ),
     "joined-trailing.csv": (as_csv(RECORDS[:20]) + as_csv(RECORDS[20:])).replace("\n", " ,\n"),
     "packed.csv.gz": gzip.compress(CLEAN.encode()),
+    "spellings.csv": CLEAN.replace("Oslo", "OSLO", 5).replace("ü", "u\u0308", 5),
+    "bars.csv": as_csv(RECORDS, delimiter="|"),
     "records.jsonl": as_json_lines(RECORDS),
     "records": as_json_lines(RECORDS),
 }
@@ -154,8 +156,16 @@ def test_missing_numbers(shell, expected, cell):
         ('{"a": 1, "y": 0}\n\n{"a": 1, "y"\n', "line 3: expected a JSON object"),
         ('{"a": 1, "y": 0}\n{"a": 2}\n', "line 2: there is no label 'y'"),
         ('{"y": 0}\n{"a": 1, "y": 0}\n{"a": "x", "y": 1}\n', "line 3: column 'a': 'x' is not"),
-        ('{"a": {"b": 1}, "y": 0}\n', "line 1: column 'a': lists and nested objects"),
-        ('{"a": "0150", "y": 0}\n', "line 1: column 'a': numbers are written as strings"),
+        ('{"a": [1, "b"], "y": 0}\n', "line 1: feature 'a' is a list of mixed types"),
+        ('{"a": 1, "y": "p"}\n{"a": 1, "y": ["p"]}\n', "line 1: .* is not a list of labels"),
+        ("a|b,x\nc|d,y\n" * 3, ": both '\\|' and ',' split every line: give --separator"),
+        ("a b y\n1 2 p\n", ": .*give --separator, such as 'space'"),
+        ("a,y\n01/02/2024,p\n", "line 2: .* is ambiguous: give --date-order dmy or mdy"),
+        ("a,y\n13/02/2024,p\n02/13/2024,q\n", "line 3: .* is not a date in the order dmy"),
+        ("% iris\n\n@RELATION iris\n", ": the ARFF format is not read"),
+        ("__label__a some words\n", ": the fastText format is not read"),
+        ("1 |f a:1 b\n", ": the Vowpal Wabbit format is not read"),
+        ("-1 2 'tag|f a b\n", ": the Vowpal Wabbit format is not read"),
         ("PK\x03\x04", ": this is a workbook"),
     ],
     ids=lambda value: value[-25:],
@@ -212,7 +222,8 @@ def test_a_column_that_starts_empty(shell, monkeypatch):
 
 def test_two_spellings_of_a_value_draw_a_warning(shell, expected):
     shell.write("a.csv", as_csv(with_cell("city", "OSLO", row=0)))
-    shell("predict a.csv --model clean")
+    shell("train clean.csv --model m --set fold_categories=false")
+    shell("predict a.csv --model m")
     assert "a.csv, line 2: column 'city': 'OSLO' and 'Oslo' count as different" in shell.stderr
 
 

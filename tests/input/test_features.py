@@ -57,32 +57,9 @@ def records(n_rows):
     return rows, y
 
 
-@pytest.mark.parametrize(
-    ("text", "ngrams", "tokens"),
-    [
-        ("Win, WIN a_prize: £900!", 1, "win|a|prize|900"),
-        ("Straße STRASSE ΟΔΟΣ οδος", 1, "strasse|οδοσ"),
-        ("Café cafe\u0301 cafe", 1, "café|cafe"),
-        ("\uff21\uff22\uff11 \ufb01ne", 1, "ab1|fine"),
-        ("हिन्दी भाषा 한국어", 1, "हिन्दी|भाषा|한국어"),
-        ("东京塔。去abc", 1, "东|京|塔|去|abc|东京|京塔"),
-        ("น้ำ", 1, "น้ํ|า|น้ํา"),
-        ("a b, c", 3, "a|b|c|a b|b c|a b c"),
-        ("东京 x", 2, "东|京|x|东 京|京 x|东京"),
-        ("one\0two \ud800", 1, "one|two"),
-    ],
-    ids=range(10),
-)
-def test_tokens(text, ngrams, tokens):
-    model = Perceptron(features=Features(text="t", ngrams=ngrams))
-    model.learn_one({"t": text}, 1)
-    assert model.feature_names_in_.tolist() == [f"t={token}" for token in tokens.split("|")]
-    assert (model.coef_ == 1).all()
-
-
 def test_other_strings_are_categories_and_a_text_field_must_be_text():
     model = Perceptron(features=TEXT).fit([{"note": "", "city": "New York"}, {"note": "?"}], [0, 1])
-    assert model.feature_names_in_.tolist() == ["city=New York"]
+    assert model.feature_names_in_.tolist() == ["note=(missing)", "city=New York"]
     for x, message in [({"note": 3}, "text field"), ({"city": 3}, "was a string")]:
         with refused(model, message):
             model.learn_one(x, 0)
@@ -91,7 +68,20 @@ def test_other_strings_are_categories_and_a_text_field_must_be_text():
 
 
 @pytest.mark.parametrize(
-    "options", [{"text": [1]}, {"ngrams": 0}, {"hash_bits": 29}, {"standardize": "yes"}], ids=str
+    "options",
+    [
+        {"text": [1.5]},
+        {"ngrams": 0},
+        {"hash_bits": 29},
+        {"standardize": "yes"},
+        {"crosses": ("ab", "cd")},
+        {"char_ngrams": (4, 2)},
+        {"char_ngrams": 3},
+        {"date_order": "dd/mm"},
+        {"dates": ["a"], "text": ["a"]},
+        {"ignore": ["a"], "crosses": [("a.b", "c")]},
+    ],
+    ids=str,
 )
 def test_a_bad_option_is_named(options):
     with pytest.raises(ValueError, match=next(iter(options))):
@@ -158,9 +148,11 @@ AGES, CITIES = [None, None, 20, 30, None, 70], [None, "a", None, "b", "a", "a"]
     ],
     ids=["None", "NaN", "pandas", "nullable", "category", "NA", "polars"],
 )
-def test_a_missing_value_is_neutral_and_is_left_out_of_the_statistics(table):
+def test_a_missing_value_is_a_feature_and_is_left_out_of_the_statistics(table):
     found = encoded(table())
-    assert sorted(found) == ["age", "city=a", "city=b"]
+    assert sorted(found) == ["age", "age=(missing)", "city=(missing)", "city=a", "city=b"]
+    assert found["age=(missing)"].tolist() == [1, 1, 0, 0, 1, 0]
+    assert found["city=(missing)"].tolist() == [1, 0, 1, 0, 0, 0]
     assert_close(found["age"], np.array([0, 0, -20, -10, 0, 30]) / np.std([20, 30, 70]))
     assert found["city=a"].tolist() == [0, 1, 0, 0, 1, 1]
 
@@ -173,13 +165,14 @@ def test_a_column_that_starts_out_empty_may_turn_out_to_be_anything(library):
         library.DataFrame({"x": [1.0], "a": [None], "b": [np.nan], "note": [None]}), [0]
     )
     model.partial_fit(library.DataFrame({"x": [1.0], "a": [2], "b": ["s"], "note": ["Hi"]}), [1])
-    assert model.feature_names_in_.tolist() == ["x", "a", "b=s", "note=hi"]
+    missing = ["a=(missing)", "b=(missing)", "note=(missing)"]
+    assert model.feature_names_in_.tolist() == ["x", *missing, "a", "b=s", "note=hi"]
 
 
 def test_a_missing_value_does_not_hide_a_name_in_the_same_bucket():
     model = Perceptron(features=Features(hash_bits=1, standardize=False))
     model.learn_one({"a": 2.0} | dict.fromkeys("bcdefgh"), 1)
-    assert model.coef_.sum() == 2
+    assert model.coef_.sum() == 2 + 7  # and an indicator for each
 
 
 @learners()

@@ -1,5 +1,7 @@
 """The tokeniser gives the same words on every Python, in linear time."""
 
+import json
+import re
 import sys
 import unicodedata
 import zlib
@@ -8,13 +10,23 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.support import ROOT, as_version_1
 from winnowkit import Features, Perceptron
 
 CODE_POINTS = [chr(code) for code in range(sys.maxunicode + 1)]
 
 
-def words(text):
-    model = Perceptron(features=Features(text=["t"], standardize=False))
+VECTORS = re.findall(
+    r'^\| `(".*")` \| (\w*) *\| `(\[.*\])` \|$',
+    (ROOT / "docs/model-format.md").read_text(encoding="utf-8"),
+    re.MULTILINE,
+)
+
+
+def words(text, version=2, **options):
+    model = Perceptron(features=Features(text=["t"], standardize=False, **options))
+    model.learn_one({}, 0)
+    model = as_version_1(model) if version == 1 else model
     model.learn_one({"t": text}, 0)
     return [name[2:] for name in model.feature_names_in_]
 
@@ -23,9 +35,21 @@ def folded(text):
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
 
 
-def test_every_character_is_read_as_in_unicode_14():
+def test_the_format_page_has_vectors_and_they_hold():
+    options = {"": {}, "words": {"ngrams": 2}, "characters": {"char_ngrams": (2, 3)}}
+    assert len(VECTORS) >= 15
+    for text, kind, tokens in VECTORS:
+        assert words(json.loads(text), **options[kind]) == json.loads(tokens)
+
+
+def test_version_1_has_no_emoji_and_no_signs():
+    assert words("C++ \N{GRINNING FACE} c# x", version=1) == ["c", "x"]
+
+
+@pytest.mark.parametrize(("version", "checksum"), [(1, 1716554609), (2, 1323073500)])
+def test_every_character_is_read_as_in_unicode_14(version, checksum):
     text = " ".join(f"a{character}b" for character in CODE_POINTS)
-    assert zlib.crc32("\n".join(words(text)).encode()) == 1716554609
+    assert zlib.crc32("\n".join(words(text, version)).encode()) == checksum
 
 
 @pytest.mark.skipif(unicodedata.unidata_version != "14.0.0", reason="needs Python 3.11's tables")
@@ -34,7 +58,7 @@ def test_the_table_is_pythons_own():
         return character.isalnum() or unicodedata.category(character)[0] == "M"
 
     unchanged = [character for character in CODE_POINTS if folded(character) == character]
-    found = set("".join(words(" ".join(f"0{character}" for character in unchanged))))
+    found = set("".join(words(" ".join(f"0{character}" for character in unchanged), version=1)))
     assert found == set(filter(in_word, unchanged))
 
 

@@ -36,6 +36,20 @@ def cases():
         model = winnowkit.AveragedPerceptron(features=features).partial_fit(records, y)
         yield name, model, records[:4]
 
+    events = [
+        {"user": {"id": i % 4, "tags": ["A", "b"][: i % 3]}, "at": 1.7e9 + 9e4 * i} | record
+        for i, record in enumerate(records)
+    ]
+    features = Features(
+        text=["note"],
+        categories=["user.id"],
+        dates=["at"],
+        crosses=[("user.id", "city")],
+        char_ngrams=(3, 3),
+        fold_categories=True,
+    )
+    yield "events", winnowkit.AdaptivePerceptron(features=features).fit(events, y), events[:4]
+
     labels = np.array(["b", "c", "a"])[y]
     wide = [{f"{i}:{j}": 1.0 for j in range(10)} | {"class": str(y[i])} for i in range(30)]
     tagged, tags = multilabel_problem(rows=30)

@@ -44,32 +44,63 @@ cdef class RowStorage:
         """Like `merge_repeats`, but skip NaN: one missing value must not wipe out its bucket."""
         return _merge(self, row, True)
 
+    cdef bint mark_repeats(self, int* indices, Py_ssize_t count, int mark) except -1 nogil:
+        """Put `mark` in place of each index that came earlier, and return whether any did."""
+        cdef Positions positions
+        _clear(&positions, self, count)
+        cdef int j
+        cdef bint has_repeats = False
+        cdef int* position
+        for j in range(count):
+            position = _position_of(positions, indices, indices[j])
+            if position[0] < 0:
+                position[0] = j
+            else:
+                indices[j], has_repeats = mark, True
+        return has_repeats
+
+
+cdef struct Positions:  # a hash table of where each index is in a row, or -1
+    int* slots
+    int bits
+
+
+cdef inline int _clear(Positions* positions, RowStorage storage, Py_ssize_t count) except -1 nogil:
+    positions.bits = 4
+    while (<Py_ssize_t>1 << positions.bits) < 4 * count and positions.bits < 31:
+        positions.bits += 1
+    positions.slots = storage.slots.ints(<Py_ssize_t>1 << positions.bits)
+    memset(positions.slots, -1, sizeof(int) << positions.bits)
+    return 0
+
+
+cdef inline int* _position_of(Positions positions, const int* indices, int index) noexcept nogil:
+    cdef uint32_t slot = ((<uint32_t>index ^ SEED) * 2654435769U) >> (32 - positions.bits)
+    while positions.slots[slot] >= 0 and indices[positions.slots[slot]] != index:
+        slot = (slot + 1) & ((1U << positions.bits) - 1)
+    return positions.slots + slot
+
 
 cdef inline int _merge(RowStorage storage, Row* row, bint skips_missing) except -1 nogil:
-    cdef int bits = 4
-    while (<Py_ssize_t>1 << bits) < 4 * row.size and bits < 31:
-        bits += 1
-    cdef uint32_t slot, mask = (1U << bits) - 1
-    cdef int* positions = storage.slots.ints(<Py_ssize_t>mask + 1)
-    memset(positions, -1, (<size_t>mask + 1) * sizeof(int))
+    cdef Positions positions
+    _clear(&positions, storage, row.size)
+    cdef int* position
     # If the row is in these buffers already they are large enough, so it does not move.
     cdef double* values = storage.values.doubles(row.size)
     cdef int* indices = storage.indices.ints(row.size)
     cdef Py_ssize_t j
     cdef int count = 0
     for j in range(row.size):
-        slot = ((<uint32_t>row.indices[j] ^ SEED) * 2654435769U) >> (32 - bits)
-        while positions[slot] >= 0 and indices[positions[slot]] != row.indices[j]:
-            slot = (slot + 1) & mask
-        if positions[slot] < 0:
-            positions[slot] = count
+        position = _position_of(positions, indices, row.indices[j])
+        if position[0] < 0:
+            position[0] = count
             indices[count] = row.indices[j]
             values[count] = row.values[j]
             count += 1
         elif skips_missing:
-            values[positions[slot]] = _sum_of_present(values[positions[slot]], row.values[j])
+            values[position[0]] = _sum_of_present(values[position[0]], row.values[j])
         else:
-            values[positions[slot]] += row.values[j]
+            values[position[0]] += row.values[j]
     row.values, row.indices, row.size = values, indices, count
     return 0
 

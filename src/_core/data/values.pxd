@@ -1,16 +1,38 @@
 cimport cython
 from cpython.float cimport PyFloat_AS_DOUBLE
 from cpython.object cimport PyObject
+from libc.math cimport NAN
 
 from winnowkit._core.runtime.memory cimport Buffer
 
 
-cdef bint is_missing(value) except -1
+cdef extern from "Python.h":
+    bint is_float "PyFloat_CheckExact"(PyObject* candidate)
+    bint is_integer "PyLong_Check"(PyObject* candidate)
+    double as_float "PyFloat_AS_DOUBLE"(PyObject* number)
+    long long as_long "PyLong_AsLongLongAndOverflow"(PyObject* number, int* overflowed)
+
+
+cpdef bint is_missing(value) except -1
+cdef bint is_number(value) noexcept
+cdef bint is_uuid(value) except -1
+cpdef str category_text(value)
 cdef double other_as_number(value, name, bint allows_missing) except? -1
 cdef object other_as_name(name)
 cdef object other_as_token(token)
 cdef int check_can_be_saved(name) except -1
 cpdef list column_names(list labels)
+
+
+cdef inline double plain_number(PyObject* value) noexcept:
+    """Convert a float or a small int. Anything else gives NaN."""
+    cdef int overflowed = False
+    if is_float(value):
+        return as_float(value)
+    if not is_integer(value):
+        return NAN
+    cdef double number = as_long(value, &overflowed)
+    return NAN if overflowed else number
 
 
 cdef inline double as_number(value, name, bint allows_missing) except? -1:

@@ -2,6 +2,7 @@
 
 import numbers
 import operator
+import sys
 
 import numpy as np
 
@@ -14,13 +15,37 @@ from winnowkit._core.runtime.errors import InputTypeError
 cnp.import_array()
 
 cdef tuple NUMPY_NUMBERS = (np.floating, np.integer, np.bool_)
+PLACEHOLDERS = frozenset({"", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "?", "-"})
 
 
-cdef bint is_missing(value) except -1:
-    """Whether it is None, NaN, or pandas's NA."""
-    if isinstance(value, float) or isinstance(value, NUMPY_NUMBERS):
+cdef bint is_number(value) noexcept:
+    if isinstance(value, (int, float)):
+        return True
+    return isinstance(value, NUMPY_NUMBERS) and not cnp.is_timedelta64_object(value)
+
+
+cpdef bint is_missing(value) except -1:
+    """Whether it is None, NaN, NaT or pandas's NA."""
+    if value is None or isinstance(value, float):
+        return value is None or value != value
+    if isinstance(value, cnp.generic):
         return value != value
-    return value is None or type(value).__name__ == "NAType"
+    return type(value).__name__ in ("NAType", "NaTType")
+
+
+cdef bint is_uuid(value) except -1:
+    """There can be none until their module, which is slow to load, has been imported."""
+    return isinstance(value, getattr(sys.modules.get("uuid"), "UUID", ()))
+
+
+cpdef str category_text(value):
+    """A value as a category. A column with gaps turns 7 into 7.0, so those two are the same."""
+    if isinstance(value, (bool, np.bool_)):
+        return "true" if value else "false"
+    if isinstance(value, numbers.Number) and not isinstance(value, complex) and value % 1 == 0:
+        value = int(value)
+        check_can_be_saved(value)
+    return as_token(value) if isinstance(value, str) else str(value)
 
 
 cdef double other_as_number(value, name, bint allows_missing) except? -1:

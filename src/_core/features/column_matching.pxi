@@ -7,12 +7,13 @@ cdef tuple match_columns(frame, PendingFeatures pending, bint learning):
     cdef list names = frame.names
     cdef bint is_numbered = type(names[0]) is int and names == list(range(len(names)))
     if schema.kind == UNDECIDED:
-        takes_array = not schema.text_fields and (schema.open_width or not schema.n_buckets)
-        if is_numbered and takes_array and frame.is_numeric():
+        takes_array = schema.open_width or not schema.n_buckets
+        if is_numbered and takes_array and not schema.declared.needs_names and frame.is_numeric():
             schema.accept_array(len(names))
             schema.has_numbered_columns = True
         else:
             schema.become_named()
+            _declare_types(frame, schema)
     if schema.kind == POSITIONAL:
         is_as_trained = is_numbered and len(names) == schema.width
         return names if is_as_trained else _by_position(frame, schema, learning), False
@@ -21,6 +22,14 @@ cdef tuple match_columns(frame, PendingFeatures pending, bint learning):
         if not all([name.isdecimal() for name in schema.columns if type(name) is str]):
             return names, False
     return _by_name(frame, pending, learning), True
+
+
+cdef int _declare_types(frame, Schema schema) except -1:
+    """Records have no such types, and may give these columns as numbers or strings."""
+    categorical, dated = frame.typed_columns()
+    schema.categorical_columns = tuple(categorical)
+    schema.date_columns = tuple(dated) if schema.reads_events else ()
+    return schema.declare_fields(schema.features)
 
 
 cdef list _by_position(frame, Schema schema, bint learning):
@@ -43,11 +52,17 @@ cdef list _by_name(frame, PendingFeatures pending, bint learning):
     cdef list names = list(schema.columns + (pending.new_columns or ())), others = []
     if names != frame.names:
         _require_columns(set(frame.names), names)
-        others = _other_columns(frame, frozenset(names))
-        for field in sorted(schema.text_fields.difference(frame.names)):
-            if (learning and others) or schema.n_buckets or pending.find(field) == CATEGORY_FIELD:
+        others = [
+            name for name in _other_columns(frame, frozenset(names))
+            if schema.declared.role_of(name) != IGNORED
+        ]
+        for field in sorted(schema.declared.needed.difference(map(str, frame.names))):
+            if not _is_among(field, frame.names) and (
+                (learning and others) or schema.n_buckets or _was_learned(field, pending)
+            ):
                 raise ValueError(
-                    f"the text field {field!r} is not one of the columns {frame.names!r:.300}"
+                    f"Features lists the field {field!r}, which is not one of the columns "
+                    f"{frame.names!r:.300}"
                 )
     elif schema.array_width > 0:
         return names
@@ -60,11 +75,20 @@ cdef list _by_name(frame, PendingFeatures pending, bint learning):
     return learned
 
 
+cdef bint _is_among(str field, list columns) except -1:
+    """Whether it is one of them, or may be inside one."""
+    return any([f"{field}.".startswith(f"{column}.") for column in columns])
+
+
 cdef bint _was_learned(name, PendingFeatures pending) except -1:
     cdef Schema schema = pending.schema
     if schema.n_buckets:
         return schema.has_other_names or name in schema.column_set
-    return pending.find(name) != UNKNOWN or schema.vocabulary.has_category_of(str(name))
+    encoded = encode_name(name)
+    return (
+        pending.find(name_in(encoded)) >= 0 or pending.has_field(name_in(encoded))
+        or schema.vocabulary.has_part_of(name)
+    )
 
 
 cdef int _require_columns(given, list trained) except -1:
@@ -93,6 +117,9 @@ cdef class _Series:
 
     def is_numeric(self):
         return not any([isinstance(value, str) for value in self.values.values()])
+
+    def typed_columns(self):
+        return (), ()
 
 
 cdef object read_series(x, PendingFeatures pending, bint learning):

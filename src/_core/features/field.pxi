@@ -89,5 +89,5 @@ cdef Scale _suited(const Field* field, bint centres) noexcept nogil:
     cdef bint is_rough = field.values.n_since_start < ENOUGH_VALUES
     return Scale(
         shift, factor, field.per_unit, centres * field.is_required, is_clock, is_rough,
-        _is_trusted(field),
+        _is_trusted(field), field.indicator,
     )

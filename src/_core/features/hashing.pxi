@@ -3,34 +3,26 @@
 cdef uint64_t FNV_START = 0xCBF29CE484222325ULL
 
 
-cdef inline uint64_t _fnv(uint64_t state, uint64_t code) noexcept nogil:
-    return (state ^ code) * 0x100000001B3ULL
-
-
-cdef inline uint32_t _mix_bits(uint64_t state) noexcept nogil:
+cdef uint32_t stable_hash(Name name) noexcept nogil:
+    """64-bit FNV-1a over the code points, then a multiplication to spread it."""
+    cdef const unsigned char* data = <const unsigned char*>name.data
+    cdef uint64_t code, state = FNV_START
+    cdef Py_ssize_t i = name.size > 0 and data[0] == INTEGER_MARK
+    while i < name.size:
+        code, i = data[i], i + 1
+        if code >= 0x80:
+            code &= 0x1F if code < 0xE0 else 0x0F
+            while i < name.size and data[i] & 0xC0 == 0x80:
+                code, i = code << 6 | data[i] & 0x3F, i + 1
+        state = (state ^ code) * 0x100000001B3ULL
     return ((state ^ (state >> 32)) * 0x9E3779B97F4A7C15ULL) >> 32
 
 
-cdef uint32_t stable_hash(name) except? 0:
-    """64-bit FNV-1a over the code points, then a multiplication to spread it."""
-    cdef uint64_t state = FNV_START
-    cdef Py_UCS4 character
-    for character in <str>(name if type(name) is str else str(name)):
-        state = _fnv(state, character)
-    return _mix_bits(state)
-
-
 cdef inline uint32_t _column_hash(uint32_t column) noexcept nogil:
-    """Compute `stable_hash(column)` without making its string."""
-    cdef uint64_t state = FNV_START
-    cdef unsigned char digits[10]
-    cdef int count = 0
-    while column or count == 0:
-        digits[count], column, count = c'0' + column % 10, column // 10, count + 1
-    while count:
-        count -= 1
-        state = _fnv(state, digits[count])
-    return _mix_bits(state)
+    cdef char digits[10]
+    cdef char* end = &digits[0] + 10
+    cdef Py_ssize_t count = _write_digits(end, column)
+    return stable_hash(Name(end - count, count))
 
 
 cdef int hash_columns(Row* row, Py_ssize_t n_buckets, RowStorage storage) except -1 nogil:

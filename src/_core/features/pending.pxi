@@ -3,10 +3,6 @@
 cdef Py_ssize_t MOST_NAMES_TO_CLEAR = 4096  # past it, the table is let go, so its memory is too
 
 
-cdef object _changed_type(name, str was, str now):
-    return InputTypeError(f"feature {name!r:.200} was {was}, and is now {now}")
-
-
 @cython.final
 cdef class PendingFeatures:
     def __cinit__(self, Schema schema):
@@ -16,9 +12,10 @@ cdef class PendingFeatures:
         """Forget all new names, and take the schema as it stands to be what is known."""
         if self.has_changes():
             if self.n_new_names > MOST_NAMES_TO_CLEAR:
-                self.new = None
+                self.new = self.new_fields = None
             elif self.new is not None:
-                self.new.truncate(0, 0)
+                self.new.truncate(0)
+                self.new_fields.truncate(0)
             self.new_columns, self.n_new_names, self.n_new_fields, self.n_skipped = None, 0, 0, 0
         self.widest, self.n_columns, self.has_other_names = 0, 0, False
         self.is_committed = False
@@ -39,16 +36,12 @@ cdef class PendingFeatures:
         )
 
     cdef Py_ssize_t new_bytes(self) except -1:
-        return self.new.n_bytes if self.n_new_names else 0
+        return self.new.n_bytes() if self.n_new_names else 0
 
-    cdef dict by_name(self, dict by_index):
-        if not self.schema.keeps_names():
-            return by_index
-        known, n_known = self.schema.vocabulary.names, self.known.n_features
-        return {
-            known[index] if index < n_known else self.new.names[index - n_known]: value
-            for index, value in by_index.items()
-        }
+    cdef object name_of(self, int index):
+        if index < self.known.n_features:
+            return decode_name(self.schema.vocabulary.name(index))
+        return decode_name(self.new.name(index - self.known.n_features))
 
     cdef int forget_since(self, SchemaSize schema_size) except -1:
         self.widest, self.n_skipped = (
@@ -59,7 +52,8 @@ cdef class PendingFeatures:
             # A size from before the schema had a kind counts no features.
             self.n_new_names = max(schema_size.n_features - self.known.n_features, 0)
             self.n_new_fields = max(schema_size.n_fields - self.known.n_fields, 0)
-            self.new.truncate(self.n_new_names, self.n_new_fields)
+            self.new.truncate(self.n_new_names)
+            self.new_fields.truncate(self.n_new_fields)
         return 0
 
     cdef int commit(self) except -1:
@@ -68,7 +62,9 @@ cdef class PendingFeatures:
         self.schema.width = self.schema_size().n_features
         self.schema.has_other_names |= self.has_other_names
         if self.new is not None:
-            self.schema.vocabulary.extend(self.new.names, self.new.fields)
+            self.schema.vocabulary.add_all(self.new)
+            self.schema.fields.add_all(self.new_fields)
+            self.schema.has_indicators |= self.schema.reads_events and _has_indicator(self.new)
         if self.new_columns is not None:
             self.old_columns = self.schema.columns
             self.schema.set_columns(self.old_columns + self.new_columns)
@@ -80,7 +76,8 @@ cdef class PendingFeatures:
             schema_size.n_features, schema_size.has_other_names
         )
         if self.schema.kind == NAMED:
-            self.schema.vocabulary.truncate(schema_size.n_features, schema_size.n_fields)
+            self.schema.vocabulary.truncate(schema_size.n_features)
+            self.schema.fields.truncate(schema_size.n_fields)
         if self.new_columns is not None:
             self.schema.set_columns(self.schema.columns if keeps_columns else self.old_columns)
         return 0
@@ -96,41 +93,69 @@ cdef class PendingFeatures:
             self.widest = max(self.widest, width)
         return self.widest > self.known.n_features
 
-    cdef int find(self, name) except -3:
-        """Like `Vocabulary.find`, among the known names and the new."""
-        cdef int index = self.schema.vocabulary.find(name)
-        if self.knows(index) or index == CATEGORY_FIELD:
-            return index
-        return UNKNOWN if self.new is None else self.renumbered(self.new.find(name))
+    cdef int index_of(self, name) except -2:
+        if is_ascii(<PyObject*>name):
+            return self.find(ascii_name(<PyObject*>name))
+        encoded = encode_name(name)
+        return self.find(name_in(encoded))
 
-    cdef int number_index(self, name) except -1:
-        if self.schema.n_buckets:
-            return stable_hash(name) & (self.schema.n_buckets - 1)
-        cdef int index = self.find(name)
-        if index == CATEGORY_FIELD:
-            raise _changed_type(name, "a string", "a number")
-        if index != UNKNOWN:
-            return index
-        index = self.known.n_features + self.n_new_names
+    cdef bint has_field(self, Name field) noexcept:
+        """Whether it has had categories."""
+        if self.schema.fields.count and self.schema.fields.find(field) >= 0:
+            return True
+        return self.n_new_fields and self.new_fields.find(field) >= 0
+
+    # These four take a name that `find` has not found, and return its index.
+
+    cdef int add_name(self, Name name) except -1:
+        cdef int index = self.known.n_features + self.n_new_names
         if self.schema.limits.skips_new_names and index >= self.schema.limits.max_features:
             self.n_skipped += 1
             return SKIPPED_NAME
-        check_can_be_saved(name)
-        self._add((name,), ())
-        return index
-
-    cdef int category_index(self, field, str value) except -1:
-        cdef int field_index = self.find(field)
-        if field_index >= 0:
-            raise _changed_type(field, "a number", f"the string {value!r:.60}")
-        cdef int index = self.number_index(f"{field}={value}")
-        if field_index == UNKNOWN and index != SKIPPED_NAME and not self.schema.n_buckets:
-            self._add((), (field,))
-        return index
-
-    cdef int _add(self, names, fields) except -1:
         if self.new is None:
-            self.new = Vocabulary()
-        self.new.extend(names, fields)
-        self.n_new_names, self.n_new_fields = len(self.new.names), self.new.n_fields
-        return 0
+            self.new, self.new_fields = Vocabulary(), Vocabulary()
+        self.n_new_names = self.new.add(name) + 1
+        return index
+
+    cdef int add_number(self, Name name) except -1:
+        self._check_type(name, "a number")
+        return self.add_name(name)
+
+    cdef int add_category(self, Name name, Name field) except -1:
+        if self.has_field(field):
+            return self.add_name(name)
+        value = decode_name(name)[len(str(decode_name(field))) + 1:]
+        self._check_type(field, f"the string {value!r:.60}")
+        cdef int index = self.add_name(name)
+        if index != SKIPPED_NAME:
+            self.n_new_fields = self.new_fields.add(field) + 1
+        return index
+
+    cdef int add_date(self, Name name, Name field) except -1:
+        self._check_type(field, "a date")
+        return self.add_name(name)
+
+    cdef int number_index(self, name) except -1:
+        encoded = encode_name(name)
+        cdef int index = self.find(name_in(encoded))
+        return index if index >= 0 else self.add_number(name_in(encoded))
+
+    cdef int _check_type(self, Name field, str now) except -1:
+        """Refuse a field that is known at all, since it is not known as what it is now."""
+        if self.has_field(field):
+            was = "a string"
+        elif self.find(field) >= 0:
+            was = "a number"
+        elif self.schema.reads_events and _is_date(self, field):
+            was = "a date"
+        else:
+            return 0
+        raise InputTypeError(f"feature {decode_name(field)!r:.200} was {was}, and is now {now}")
+
+
+cdef bytes TIMESTAMP_BYTES = TIMESTAMP.encode()
+
+
+cdef bint _is_date(PendingFeatures pending, Name field) except -1:
+    cdef bytes name = field.data[:field.size] + TIMESTAMP_BYTES
+    return pending.find(name_in(name)) >= 0

@@ -65,6 +65,7 @@ cdef void _pool_fields(Field* field, const Field* other) noexcept nogil:
     field.n_known += other.n_known
     field.n_nonzero += other.n_nonzero
     field.n_absent += other.n_absent
+    field.indicator = field.indicator or other.indicator
     field.is_required = min(field.is_required, other.is_required)
     if values.age and field.values.age == 0:
         field.per_unit, field.values = other.per_unit, values

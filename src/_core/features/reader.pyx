@@ -1,37 +1,58 @@
 """Turns one example, in any form, into a row."""
 
 from collections.abc import Mapping, Set
+from datetime import date, datetime, timedelta
 from operator import index
 
 import numpy as np
 
 cimport cython
 cimport numpy as cnp
+from cpython.datetime cimport (
+    PyDate_Check, PyDateTime_Check, datetime_hour, datetime_microsecond, datetime_minute,
+    datetime_second, datetime_tzinfo, import_datetime,
+)
 from cpython.dict cimport PyDict_Next
+from cpython.list cimport PyList_AsTuple
 from cpython.long cimport PyLong_AsLongAndOverflow
 from cpython.pyport cimport PY_SSIZE_T_MAX
 from cpython.sequence cimport PySequence_Fast_GET_SIZE, PySequence_Fast_ITEMS
-from libc.math cimport NAN, isfinite, isinf, isnan
-from libc.stdint cimport uint64_t
+from libc.math cimport NAN, floor, isfinite, isnan
+from libc.string cimport memcmp
 
 from winnowkit._core.data.batch cimport check_values
 from winnowkit._core.data.matrices cimport (
     SparseBatch, as_doubles, as_numbers, element_of, is_sparse,
 )
 from winnowkit._core.data.values cimport (
-    Column, as_name, as_number, as_token, column_names, is_missing, number_at,
+    Column, as_name, as_number, as_token, category_text, column_names, is_missing, is_number,
+    is_uuid, number_at, plain_number,
 )
-from winnowkit._core.features.schema cimport NAMED, POSITIONAL, SKIPPED_NAME, UNDECIDED
+from winnowkit._core.features.schema cimport (
+    ANYTHING, CATEGORIES, DATES, IGNORED, NAMED, NUMBERS, POSITIONAL, SKIPPED_NAME, TEXT,
+    UNDECIDED, Declaration, Indicators,
+)
 from winnowkit._core.features.text cimport TokenSpan, fold, normalized_length
 from winnowkit._core.features.vocabulary cimport (
-    CATEGORY_FIELD, UNKNOWN, Category, category_of, field_hash, hash_columns, is_text,
+    INTEGER_MARK, SLOTS_IN_CACHE, ascii_name, decode_name, encode_name, hash_columns, is_ascii,
+    name_in, stable_hash, text_length,
 )
+from winnowkit._core.runtime.limits cimport LimitChecker
+from winnowkit._core.runtime.machine cimport prefetch
+from winnowkit._core.simd.dispatch cimport row_loops
 from winnowkit._core.simd.loops cimport Element, Strided
 
+from winnowkit._core.data.values import PLACEHOLDERS
+from winnowkit._core.features.schema import MISSING, TIMESTAMP
 from winnowkit._core.runtime.errors import InputTypeError, changed_while_read, not_finite
+from winnowkit._utils import dates
 
 cnp.import_array()
+import_datetime()
 
+include "dates.pxi"
+include "entries.pxi"
+include "key_cache.pxi"
 include "records.pxi"
 include "column_matching.pxi"
 
@@ -56,11 +77,26 @@ cdef class ExampleReader:
         self.is_float32, self.pending.example_size = False, 0
         self.is_record = True
         self._read_any(x, row)
+        if not self.is_record and self.schema.marks_missing(self.records.learning):
+            self._mark_missing(row)
         self.is_record &= self.schema.kind == NAMED and not self.pending.reads_table
+        self.is_record &= not self.schema.is_version_1  # in which an absent key is always zero
         if self.schema.n_buckets and self.schema.kind == POSITIONAL:
             check_values(row, None, True)  # while the columns can still be named
             hash_columns(row, self.schema.n_buckets, self.storage)
         return 0
+
+    cdef int _mark_missing(self, Row* row) except -1:
+        if row_loops.all_finite(row.values, row.size):
+            return 0
+        cdef Indicators indicators = Indicators(self.pending)
+        indicators.find_for(row, self.records.learning)
+        row.has_unseen |= self.pending.n_new_names > 0
+        return indicators.insert(row, self.storage)
+
+    cdef dict by_name(self, dict by_index):
+        """The features of the last example, by their names if they have any."""
+        return self.records.by_name(by_index) if self.schema.kind == NAMED else by_index
 
     cdef inline int _read_any(self, x, Row* row) except -1:
         if type(x) is cnp.ndarray:
@@ -76,7 +112,7 @@ cdef class ExampleReader:
     cdef int _read_other(self, x, Row* row) except -1:
         if type(x) is Record:
             if self.schema.kind == NAMED:
-                return self.records.read_record(<Record>x, self.merges_repeats, row)
+                return self.records.read_record(<Record>x, row)
             return self._read_dict(x.as_dict(), row)
         if not isinstance(x, (set, frozenset)) and is_sparse(x):
             return self._read_sparse(x, row)
@@ -91,7 +127,7 @@ cdef class ExampleReader:
         if isinstance(x, (list, tuple)):
             return self._read_any(list(x), row)
         if getattr(x, "ndim", None) == 1 and hasattr(x, "to_dict"):
-            return self._read_any(read_series(x, self.pending, self.learning), row)
+            return self._read_any(read_series(x, self.pending, self.records.learning), row)
         if hasattr(x, "__array__"):
             return self._read_array(np.asanyarray(x), row)
         raise InputTypeError(
@@ -139,16 +175,15 @@ cdef class ExampleReader:
         batch.has_unseen, self.pending.example_size = has_unseen, batch.n_values
         self.source, self.is_float32, self.is_record = batch, batch.is_float32, False
         batch.read(0, row, self.storage)
-        return (
-            self.storage.merge_repeats(row) if self.merges_repeats and batch.check_indices() else 0
-        )
+        may_repeat = self.records.merges_repeats and batch.check_indices()
+        return self.storage.merge_repeats(row) if may_repeat else 0
 
     cdef int _read_dict(self, dict x, Row* row) except -1:
         if self.schema.kind == POSITIONAL:
             return self._read_columns(x, row)
         if self.schema.kind == UNDECIDED:
             self.schema.become_named()
-        return self.records.read_dict(x, self.merges_repeats, row)
+        return self.records.read_dict(x, row)
 
     cdef int _read_columns(self, dict x, Row* row) except -1:
         cdef Py_ssize_t position = 0, count = 0, size = len(x)
@@ -178,7 +213,7 @@ cdef class ExampleReader:
             if count < size or PyDict_Next(x, &position, NULL, NULL):
                 raise changed_while_read()
         row[0] = Row(values, indices, count, has_unseen)
-        return self.storage.merge_repeats(row) if may_repeat and self.merges_repeats else 0
+        return self.storage.merge_repeats(row) if may_repeat and self.records.merges_repeats else 0
 
     cdef bint _accept_column(self, column) except -1:
         """Check a column's number, and return whether the model has not seen it."""
@@ -195,13 +230,13 @@ cdef class ExampleReader:
             raise _needs_positions(self.schema, x[0] if x else "")
         if self.schema.kind == UNDECIDED:
             self.schema.become_named()
-        return self.records.read_tokens(x, self.merges_repeats, row)
+        return self.records.read_tokens(x, row)
 
 
 cdef object _bare_string(Schema schema):
     advice = "a list of tokens, such as text.split()"
-    if schema.text_fields:
-        advice = f"a dict, such as {{{min(schema.text_fields)!r}: text}}"
+    if text_fields := getattr(schema.features, "text", ()):
+        advice = f"a dict, such as {{{text_fields[0]!r}: text}}"
     return InputTypeError(f"an example cannot be a bare string: pass {advice}")
 
 

@@ -15,6 +15,7 @@ cdef struct Scale:  # all doubles, so that it is saved as a row of a matrix
     double is_clock  # it only ever rises, or falls
     double is_rough  # it rests on few values
     double is_trusted  # a regressor's targets follow its extreme values
+    double indicator  # the feature that says it is missing, plus one; or 0. See `renumbered`.
 
 
 cdef struct Damping:
@@ -29,6 +30,7 @@ cdef class Scaling:
     cdef Damping damping
     cdef Py_ssize_t n_centred, centred_stop  # the centred fields come first
     cdef Py_ssize_t n_in_place  # of those, the first that are features 0, 1, 2, ...
+    cdef bint has_indicators
     cdef Buffer absent  # their raw values when a sparse row lacks them, and then when a record does
     cdef Columns columns  # for dense rows; its count is -1 if few of them have a scale
     cdef Columns centred_columns
@@ -41,7 +43,7 @@ cdef class Scaling:
     cpdef dict state(self)
 
     cdef inline Py_ssize_t room_for(self, const Row* row) noexcept nogil:
-        return row.size + 2 * self.n_centred
+        return row.size + 3 * self.n_centred
 
     cdef inline const Scale* scale_at(self, Py_ssize_t position) noexcept nogil:
         return &self.common if position < 0 else <Scale*>self.scales.data + position
@@ -81,6 +83,7 @@ cdef struct Field:  # all doubles too
     double n_known, n_nonzero  # fading counts of rows
     double n_absent, is_required
     double trust  # see extremes.pxi
+    double indicator  # as in a Scale
 
 
 @cython.final
@@ -89,6 +92,7 @@ cdef class Standardizer:
     cdef Scaling served  # the same, unless that was restored undamped and nothing was learned since
     cdef bint follows  # False if it only drops missing values
     cdef bint takes_logarithms
+    cdef bint sees_indicators  # in its rows, each NaN is followed by its indicator
     cdef FeatureIndex index
     cdef Buffer fields
     cdef Winsorized common

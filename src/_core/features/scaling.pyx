@@ -46,7 +46,7 @@ cdef class Scaling:
         self.index, self.scales, self.absent = FeatureIndex(), Buffer(), Buffer()
         self.column_values, self.centred_values = Buffer(), Buffer()
         self.columns = Columns(NULL, NULL, NULL, 0, INFINITY, 1, INFINITY)
-        self.common, self.damping = Scale(0, 1, 0, False, False, False, False), UNSCALED
+        self.common, self.damping = Scale(0, 1, 0, False, False, False, False, 0), UNSCALED
 
     @staticmethod
     def undamped(shifts, factors):
@@ -94,7 +94,7 @@ cdef class Scaling:
         # An absent field is zero, which centring moves, unless it is a missing value. So the
         # centred fields are gathered into a dense row.
         cdef Py_ssize_t j, feature, position, n_centred = self.n_centred, count = n_centred
-        cdef double* centred = values + n_centred + given.size
+        cdef double* centred = values + 2 * n_centred + given.size
         if count:
             memcpy(centred, <double*>self.absent.data + count * is_record, count * sizeof(double))
             memcpy(indices, self.index.features.data, count * sizeof(int))
@@ -107,6 +107,8 @@ cdef class Scaling:
                 values[count] = _scaled(self, self.scale_at(position), given.values[j])
                 indices[count] = feature
                 count += 1
+        if is_record and self.has_indicators:
+            count = _indicate_absent(self, centred, values, indices, count)
         row.indices, row.size = indices, count
         if 0 < count == self.n_in_place:
             row.indices = NULL
@@ -131,6 +133,24 @@ cdef class Scaling:
             "common_factor": self.common.factor,
             "damped": self.damping.past_knee < INFINITY,
         }
+
+
+cdef Py_ssize_t _indicate_absent(
+    Scaling scaling, const double* centred, double* values, int* indices, Py_ssize_t n_given
+) noexcept nogil:
+    """A required key that is absent counts as None does. Return the row's new size."""
+    cdef Py_ssize_t j, position, count = n_given
+    cdef int indicator
+    for position in range(scaling.n_centred):
+        indicator = <int>scaling.scale_at(position).indicator - 1
+        if indicator >= 0 and isnan(centred[position]):
+            for j in reversed(range(n_given)):
+                if indices[j] == indicator:
+                    break
+            else:
+                values[count], indices[count] = scaling.scaled(indicator, 1), indicator
+                count += 1
+    return count
 
 
 cdef inline void _write_columns(
@@ -180,6 +200,7 @@ cdef Scaling _scaling(features, Buffer given, double common_factor, Damping damp
     cdef double* absent = scaling.absent.doubles(2 * scaling.n_centred) + scaling.n_centred
     for j in range(scaling.n_centred):
         absent[j] = NAN if scales[j].is_required else 0
+        scaling.has_indicators |= scales[j].indicator > 0
     # Version 1 summed a record as a sparse row, and its scores must keep their bits.
     while damping.past_knee < INFINITY and scaling.n_in_place < scaling.n_centred:
         if scaling.index.feature(scaling.n_in_place) != scaling.n_in_place:
@@ -214,10 +235,17 @@ cdef Scaling _restored_scaling(dict state, Py_ssize_t width):
     features = _read_features(state, "scaled_features", width)
     scales = read_array(state, "scales", np.float64, (len(features), SCALE_DOUBLES), 1e150)
     require((scales[:, 1] >= 1e-150).all() and (scales[:, 2] >= 0).all(), "scales")
+    _check_indicators(scales[:, SCALE_DOUBLES - 1], width, "scales")
     return _scaling(
         features, copy_to_buffer(scales), read_number(state, "common_factor", 1e-150, 1e150),
         DAMPED if read_value(state, "damped", bool) else UNDAMPED,
     )
+
+
+cdef int _check_indicators(numbers, Py_ssize_t width, str key) except -1:
+    used = numbers[numbers != 0]
+    in_range = ((used >= 1) & (used <= width) & (used % 1 == 0)).all()
+    return require(in_range and len(set(used.tolist())) == len(used), key)
 
 
 cdef list _read_features(dict state, str key, Py_ssize_t width):

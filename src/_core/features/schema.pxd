@@ -1,8 +1,14 @@
 cimport cython
 cimport numpy as cnp
+from cpython.object cimport PyObject
+from libc.stdint cimport uint32_t, uint64_t
 
-from winnowkit._core.features.vocabulary cimport Vocabulary
+from winnowkit._core.data.batch cimport RowStorage
+from winnowkit._core.data.row cimport Row
+from winnowkit._core.features.moments cimport FeatureIndex
+from winnowkit._core.features.vocabulary cimport UNKNOWN, Name, Vocabulary
 from winnowkit._core.runtime.limits cimport LimitChecker
+from winnowkit._core.runtime.memory cimport Buffer
 
 
 cdef enum Kind:
@@ -17,12 +23,51 @@ cdef struct SchemaSize:  # how much a schema holds, or would with its pending fe
     bint has_other_names  # as in the schema
 
 
+cdef enum Role:  # what `Features` says that a field holds
+    ANYTHING
+    TEXT
+    CATEGORIES
+    DATES
+    NUMBERS
+    IGNORED
+
+
+cdef struct Declaration:
+    Role role
+    bint is_crossed
+
+
+@cython.final
+cdef class DeclaredFields:
+    cdef Vocabulary paths
+    cdef Buffer declarations  # one for each path
+    cdef uint64_t sizes  # a bit for the size of each path, modulo 64, which rules most names out
+    cdef Buffer crosses  # pairs of numbers of paths
+    cdef Py_ssize_t n_crosses
+    cdef dict roles  # by path
+    cdef frozenset needed  # the paths that a table must have
+    cdef bint needs_names
+
+    cdef int _number(self, field) except -1
+
+    cdef inline int find(self, Name path) noexcept:
+        return self.paths.find(path) if self.sizes >> (path.size & 63) & 1 else UNKNOWN
+
+    cdef inline Declaration at(self, int number) noexcept:
+        return (<Declaration*>self.declarations.data)[number]
+
+    cdef inline Role role_of(self, column) except *:
+        return self.roles.get(str(column), ANYTHING) if self.roles else ANYTHING
+
+
 @cython.final
 cdef class Schema:
     cdef str learner_name
     cdef Kind kind
     cdef Py_ssize_t width
     cdef Vocabulary vocabulary  # None unless named
+    cdef Vocabulary fields  # that have had categories
+    cdef bint has_indicators  # of missing values, among its names
     cdef readonly tuple columns  # of the tables learned from
     cdef frozenset column_set
     cdef bint has_numbered_columns  # it is positional, and learned from a table's 0, 1, 2, ...
@@ -35,11 +80,17 @@ cdef class Schema:
 
     # From `Features`
     cdef bint allows_missing, open_width
-    cdef frozenset text_fields
-    cdef int longest_ngram
+    cdef object features
+    cdef DeclaredFields declared
+    cdef tuple categorical_columns, date_columns  # by their types in the first table
+    cdef bint is_version_1  # it goes on reading as that release did
+    cdef readonly bint reads_events  # nested values, dates, and missing values as features
+    cdef bint folds_categories
+    cdef int longest_ngram, shortest_char_ngram, longest_char_ngram
     cdef Py_ssize_t n_buckets  # 0 unless names are hashed
 
     cdef int become_named(self) except -1
+    cdef int declare_fields(self, features) except -1
     cdef int accept_array(self, Py_ssize_t width) except -1
     cdef int set_columns(self, tuple columns) except -1
     cdef int declare(self, Py_ssize_t width, list columns) except -1
@@ -50,8 +101,17 @@ cdef class Schema:
     cdef inline bint keeps_names(self) noexcept:
         return self.kind == NAMED and not self.n_buckets
 
+    cdef inline bint marks_missing(self, bint learning) noexcept:
+        """Whether a NaN in a row of numbers may need an indicator."""
+        return self.has_indicators or (learning and self.reads_events and self.keeps_names())
+
+    cdef inline bint always_marks_missing(self) noexcept nogil:
+        """Whether, in the rows that it learns from, an indicator follows every NaN."""
+        cdef bint may_lose_names = self.n_buckets > 0 or self.limits.skips_new_names
+        return self.kind == NAMED and self.reads_events and not may_lose_names
+
     cdef inline SchemaSize size(self) noexcept:
-        cdef Py_ssize_t n_fields = self.vocabulary.n_fields if self.kind == NAMED else 0
+        cdef Py_ssize_t n_fields = self.fields.count if self.kind == NAMED else 0
         return SchemaSize(self.width, n_fields, 0, self.has_other_names)
 
 
@@ -66,7 +126,7 @@ cdef enum:
 cdef class PendingFeatures:
     cdef Schema schema
     cdef SchemaSize known  # the schema as it was at `begin`
-    cdef Vocabulary new  # names and fields; None until there is one
+    cdef Vocabulary new, new_fields  # None until there is one
     cdef Py_ssize_t n_new_names, n_new_fields
     cdef Py_ssize_t widest  # row so far, if the width is open
     cdef Py_ssize_t n_skipped
@@ -74,7 +134,6 @@ cdef class PendingFeatures:
     cdef tuple old_columns, new_columns  # None unless a frame brought new columns
     cdef Py_ssize_t n_columns  # of the table, or the row of one, that is being read; otherwise 0
     cdef bint reads_table, in_stream, has_other_names, is_committed
-    cdef bint had_long_text
     cdef Py_ssize_t example_size  # so far, as `Limits` counts it
 
     cdef int begin(self) except -1
@@ -83,12 +142,33 @@ cdef class PendingFeatures:
     cdef int commit(self) except -1
     cdef int retract(self, SchemaSize schema_size, bint keeps_columns) except -1
     cdef Py_ssize_t new_bytes(self) except -1
-    cdef dict by_name(self, dict by_index)
+    cdef object name_of(self, int index)
     cdef bint accept_array(self, Py_ssize_t width) except -1
-    cdef int find(self, name) except -3
+    cdef int index_of(self, name) except -2
+    cdef bint has_field(self, Name field) noexcept
+    cdef int add_name(self, Name name) except -1
+    cdef int add_number(self, Name name) except -1
+    cdef int add_category(self, Name name, Name field) except -1
+    cdef int add_date(self, Name name, Name field) except -1
     cdef int number_index(self, name) except -1
-    cdef int category_index(self, field, str value) except -1
-    cdef int _add(self, names, fields) except -1
+    cdef int _check_type(self, Name field, str now) except -1
+
+    cdef inline PyObject* largest(self) noexcept:
+        """The vocabulary in which most names are: the schema's, or the one of new names."""
+        if self.n_new_names > self.schema.vocabulary.count:
+            return <PyObject*>self.new
+        return <PyObject*>self.schema.vocabulary
+
+    cdef inline int find_hashed(self, Name name, uint32_t hash) noexcept:
+        """Among the known names and the new."""
+        cdef int index = self.schema.vocabulary.find_hashed(name, hash)
+        if self.knows(index):
+            return index
+        index = self.new.find_hashed(name, hash) if self.n_new_names else UNKNOWN
+        return index + self.known.n_features if index >= 0 else UNKNOWN
+
+    cdef inline int find(self, Name name) noexcept:
+        return self.find_hashed(name, self.schema.vocabulary.hash(name))
 
     cdef inline bint has_changes(self) noexcept:
         return (
@@ -112,6 +192,13 @@ cdef class PendingFeatures:
         """A learner may have added to the vocabulary since `begin`, and that does not count."""
         return 0 <= index < self.known.n_features
 
-    cdef inline int renumbered(self, int new_index) noexcept:
-        """What a search of `new` gives, as an index among all the features."""
-        return new_index + self.known.n_features if new_index >= 0 else new_index
+
+@cython.final
+cdef class Indicators:
+    cdef PendingFeatures pending
+    cdef FeatureIndex index  # of the features that have one
+    cdef Buffer numbers  # of their indicators
+
+    cdef int find_for(self, const Row* row, bint learning) except -1
+    cdef int look_up(self, int feature, bint learning) except -1
+    cdef int insert(self, Row* row, RowStorage storage) except -1 nogil

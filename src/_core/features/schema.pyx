@@ -4,15 +4,24 @@ import numpy as np
 
 cimport cython
 cimport numpy as cnp
+from libc.math cimport isnan
 from libc.stdint cimport INT32_MAX
 
-from winnowkit._core.data.values cimport check_can_be_saved
-from winnowkit._core.features.vocabulary cimport CATEGORY_FIELD, UNKNOWN, stable_hash
+from winnowkit._core.data.row cimport feature_at
+from winnowkit._core.features.vocabulary cimport (
+    ascii_name, decode_name, encode_name, is_ascii, name_in, same_bytes,
+)
 from winnowkit._core.runtime.state cimport read_count, read_value, require
 
 from winnowkit._core.runtime.errors import InputTypeError, cannot_merge, check_same
 
 cnp.import_array()
+
+MISSING = "=(missing)"  # after a field's name, this is the name of its indicator
+TIMESTAMP = ".timestamp"  # and this of a date's place in time
+cdef tuple NAME_LISTS = (
+    "names", "category_fields", "columns", "categorical_columns", "date_columns"
+)
 
 
 cdef cnp.ndarray unless_identity(list indices):
@@ -25,11 +34,14 @@ cdef class Schema:
 
     def __cinit__(self, str learner_name, LimitChecker limits, features):
         self.learner_name, self.limits = learner_name, limits
-        self.columns, self.column_set, self.text_fields = (), frozenset(), frozenset()
-        self.array_width = -1
+        self.columns, self.column_set, self.array_width = (), frozenset(), -1
+        self.categorical_columns = self.date_columns = ()
+        self.declare_fields(features)
         if features is not None:
-            self.allows_missing, self.open_width = True, features.open_width
-            self.text_fields, self.longest_ngram = frozenset(features.text), features.ngrams
+            self.allows_missing, self.reads_events = True, True
+            self.open_width, self.folds_categories = features.open_width, features.fold_categories
+            self.longest_ngram = features.ngrams
+            self.shortest_char_ngram, self.longest_char_ngram = features.char_ngrams or (1, 0)
             self.n_buckets = 0 if features.hash_bits is None else 2**features.hash_bits
 
     @property
@@ -40,33 +52,55 @@ cdef class Schema:
     @property
     def names(self):
         """The features' names in order, or None if it keeps none."""
-        return self.vocabulary.names[:] if self.keeps_names() else None
+        return self.vocabulary.as_list() if self.keeps_names() else None
 
     @property
     def category_fields(self):
-        return self.vocabulary.fields[:] if self.kind == NAMED else []
+        return self.fields.as_list() if self.kind == NAMED else []
+
+    @property
+    def listed_fields(self):
+        """For each field that has a role, the parameter of `Features` that would list it."""
+        parameters = {role: name for name, role in ROLES.items()}
+        return {path: parameters[role] for path, role in self.declared.roles.items()}
+
+    @property
+    def date_fields(self):
+        """Those that are listed as dates, or that have a place in time and a weekday."""
+        listed = [path for path, role in self.declared.roles.items() if role == DATES]
+        names = [name for name in self.names or () if type(name) is str and self.reads_events]
+        found = {name.rpartition(".weekday=")[0] + TIMESTAMP for name in names}.intersection(names)
+        return sorted({*listed, *[name.removesuffix(TIMESTAMP) for name in found]})
 
     cdef int declare(self, Py_ssize_t width, list columns) except -1:
         """Take on the width of an array, or the columns of a frame of numbers."""
         if columns is None:
             return self.accept_array(width)
         self.become_named()
-        self.vocabulary.extend(columns, [])
+        self.vocabulary.extend(columns)
         self.width = width
         return self.set_columns(tuple(columns))
 
     cdef int become_named(self) except -1:
         self.kind, self.vocabulary, self.width = NAMED, Vocabulary(), self.n_buckets
+        self.fields = Vocabulary()
+        return 0
+
+    cdef int declare_fields(self, features) except -1:
+        self.declared = DeclaredFields(features, self.categorical_columns, self.date_columns)
+        self.features = features
         return 0
 
     cdef Py_ssize_t n_bytes(self) noexcept:
-        return self.vocabulary.n_bytes if self.kind == NAMED else 0
+        return self.vocabulary.n_bytes() if self.kind == NAMED else 0
 
     cdef int accept_array(self, Py_ssize_t width) except -1:
         if width == self.array_width:
             return 0
-        if self.kind == UNDECIDED and self.text_fields:
-            raise ValueError("text fields need names: pass dicts or a frame, not arrays")
+        if self.kind == UNDECIDED and self.declared.needs_names:
+            raise ValueError(
+                "the fields that Features lists need names: pass dicts or a frame, not arrays"
+            )
         if self.open_width and self.kind != NAMED:
             if self.kind == UNDECIDED:
                 self.kind, self.width = POSITIONAL, self.n_buckets
@@ -95,9 +129,10 @@ cdef class Schema:
 
     cdef int set_columns(self, tuple columns) except -1:
         """Remember a frame's columns. If all are numeric, an array can stand for the frame."""
-        indices = [self.vocabulary.find(name) for name in columns]
+        indices = [self.vocabulary.index_of(name) for name in columns]
         self.columns, self.column_set = columns, frozenset(columns)
-        self.array_width = len(columns) if columns and min(indices) >= 0 else -1
+        takes_arrays = columns and min(indices) >= 0 and not self.declared.n_crosses
+        self.array_width = len(columns) if takes_arrays else -1
         self.array_indices = unless_identity(indices) if self.array_width > 0 else None
         return 0
 
@@ -106,9 +141,12 @@ cdef class Schema:
             return {"width": self.width, "numbered_columns": self.has_numbered_columns}
         other_names = None if self.other_names_unknown else self.has_other_names
         return {
-            "names": self.vocabulary.names[:],
-            "category_fields": self.vocabulary.fields[:],
+            "names": self.vocabulary.as_list(),
+            "category_fields": self.fields.as_list(),
             "columns": list(self.columns),
+            "categorical_columns": list(self.categorical_columns),
+            "date_columns": list(self.date_columns),
+            "reads_as_version_1": self.is_version_1,
             **({"other_names": other_names} if self.n_buckets else {}),
         }
 
@@ -120,13 +158,18 @@ cdef class Schema:
             self.width = width
             self.has_numbered_columns = read_value(state, "numbered_columns", bool)
             return 0
-        names, fields, columns = [
-            read_value(state, key, list) for key in ("names", "category_fields", "columns")
-        ]
-        require({type(name) for name in names + fields + columns} <= {str, int}, "names")
+        lists = [read_value(state, key, list) for key in NAME_LISTS]
+        require({type(name) for part in lists for name in part} <= {str, int}, "names")
+        names, fields, columns, categorical, dates = lists
         require(len({*names, *fields}) == len(names) + len(fields), "names")
+        self.is_version_1 = read_value(state, "reads_as_version_1", bool)
+        self.reads_events &= not self.is_version_1
+        self.categorical_columns, self.date_columns = tuple(categorical), tuple(dates)
+        self.declare_fields(self.features)
         self.become_named()
-        self.vocabulary.extend(names, fields)
+        self.vocabulary.extend(names)
+        self.fields.extend(fields)
+        self.has_indicators = self.reads_events and _has_indicator(self.vocabulary)
         self.width = self.n_buckets or len(names)
         require(not (self.n_buckets and (names or fields)), "names")
         if self.n_buckets:
@@ -167,8 +210,11 @@ cdef class Schema:
             return {"width": max(widths), "numbered_columns": numbered}
         merged = {
             key: list(dict.fromkeys([name for state in states for name in state[key]]))
-            for key in ("names", "category_fields", "columns")
+            for key in NAME_LISTS
         }
+        versions = [1 if state["reads_as_version_1"] else 2 for state in states]
+        check_same("the format version whose reading they keep", versions if self.features else [])
+        merged["reads_as_version_1"] = versions[0] == 1
         both = set(merged["category_fields"]).intersection(merged["names"])
         if both:
             raise cannot_merge(
@@ -187,4 +233,6 @@ cdef class Schema:
         return np.array([index[name] for name in state["names"]], np.intp), width
 
 
+include "declared.pxi"
 include "pending.pxi"
+include "indicators.pxi"

@@ -74,6 +74,8 @@ cdef class Standardizer:
             value, position = row.values[j], self.index.find(feature_at(row, j))
             if position >= 0:
                 _add_to_field(self.field_at(position), value)
+                if isnan(value) and self.sees_indicators and j + 1 < row.size:
+                    self.field_at(position).indicator = feature_at(row, j + 1) + 1
             elif (self.looks_for_fields and value != 1 and fabs(value) > 0) or fabs(value) > large:
                 if self.index.count < MOST_FIELDS:
                     _add_to_field(self._track(feature_at(row, j)), value)
@@ -247,6 +249,7 @@ cdef class Standardizer:
             scales[self.index.count] = scale[0]
             field = self._track(scaling.index.feature(position))
             field.per_unit, field.is_required = scale.per_unit, scale.is_required
+            field.indicator = scale.indicator
             field.trust = MOST_TRUST if scale.is_trusted else 0
             field.first_row, field.n_known = -ROWS_PER_ABSENCE * scale.is_required, YOUNG
             field.values = winsorized(YOUNG, min(1 / scale.factor, LARGEST_VALUE), 0)
@@ -285,6 +288,7 @@ cdef class Standardizer:
             self.index.add(feature)
         shape = self.index.count, FIELD_DOUBLES
         fields = read_array(state, "field_statistics", np.float64, shape, 1e300)
+        _check_indicators(fields[:, FIELD_DOUBLES - 1], width, "field_statistics")
         self.fields = copy_to_buffer(fields)
         for position in range(self.index.count):
             require(_is_sound_field(self.field_at(position)), "field_statistics")
@@ -310,7 +314,9 @@ cdef class Standardizer:
             if key in state:
                 kept = numbers[state[key]] >= 0
                 changed[key] = numbers[state[key]][kept].astype(np.int64)
-                changed[values] = state[values][kept]
+                changed[values] = rows = state[values][kept]
+                indicators = rows[:, rows.shape[1] - 1]  # the last column, in both
+                indicators[:] = np.append(0, numbers + 1)[indicators.astype(np.intp)]
         return changed
 
     @staticmethod
@@ -324,10 +330,12 @@ cdef class Standardizer:
 cdef int _note_required_keys(Standardizer standardizer) except -1 nogil:
     """Change no scale for their sake, so that records teach just what a table of them does."""
     cdef Py_ssize_t position
-    cdef double noted
+    cdef const Scale* noted
+    cdef Scale wanted
     for position in range(standardizer.scaling.n_centred):
-        noted = standardizer.scaling.scale_at(position).is_required
-        if noted != _is_required(standardizer, position):
+        noted = standardizer.scaling.scale_at(position)
+        wanted = _with_key(standardizer, position)
+        if noted.is_required != wanted.is_required or noted.indicator != wanted.indicator:
             with gil:
                 standardizer.scaling = _with_required_keys(standardizer)
             break
@@ -338,13 +346,17 @@ cdef Scaling _with_required_keys(Standardizer standardizer):
     cdef Scaling old = standardizer.scaling
     cdef Buffer scales = old.scales.copy()
     for position in range(old.n_centred):
-        (<Scale*>scales.data)[position].is_required = _is_required(standardizer, position)
+        (<Scale*>scales.data)[position] = _with_key(standardizer, position)
     return _scaling(old.index.as_array().tolist(), scales, old.common.factor, DAMPED)
 
 
-cdef inline double _is_required(Standardizer standardizer, Py_ssize_t scaled) noexcept nogil:
-    cdef Py_ssize_t tracked = standardizer.index.find(standardizer.scaling.index.feature(scaled))
-    return 0 if tracked < 0 else standardizer.field_at(tracked).is_required
+cdef inline Scale _with_key(Standardizer standardizer, Py_ssize_t position) noexcept nogil:
+    """A scale, with what is now known of its field's key."""
+    cdef Scale scale = standardizer.scaling.scale_at(position)[0]
+    cdef Py_ssize_t tracked = standardizer.index.find(standardizer.scaling.index.feature(position))
+    scale.is_required = 0 if tracked < 0 else standardizer.field_at(tracked).is_required
+    scale.indicator = 0 if tracked < 0 else standardizer.field_at(tracked).indicator
+    return scale
 
 
 cdef void _start_counting(Standardizer standardizer) noexcept nogil:

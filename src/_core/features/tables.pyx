@@ -17,7 +17,9 @@ from winnowkit._core.data.batch cimport RowStorage, Selection, check_values, sel
 from winnowkit._core.data.matrices cimport DenseBatch, SparseBatch, is_sparse
 from winnowkit._core.data.row cimport RawRow
 from winnowkit._core.features.reader cimport ExampleReader, match_columns
-from winnowkit._core.features.schema cimport Schema, unless_identity
+from winnowkit._core.features.schema cimport (
+    ANYTHING, NUMBERS, DeclaredFields, Indicators, Schema, unless_identity,
+)
 from winnowkit._core.features.vocabulary cimport HashedBatch
 from winnowkit._core.runtime.locks cimport now, pause
 
@@ -26,6 +28,7 @@ from winnowkit._core.runtime.errors import InputTypeError, at_row
 cnp.import_array()
 
 include "example_batch.pxi"
+include "indicated_batch.pxi"
 
 
 cdef Py_ssize_t EXAMPLES_PER_CHUNK = 128
@@ -54,9 +57,9 @@ cdef Batch _read(
         names, is_named = match_columns(X, pending, kept is not None)
     finally:
         _release(state_lock)
-    matrix = X.matrix(names) if names else None
     if is_named:
-        return _read_named(X, names, matrix, pending, state_lock, kept, merges_repeats)
+        return _read_named(X, names, pending, state_lock, kept, merges_repeats)
+    matrix = X.matrix(names) if names else None
     if matrix is not None:
         return _read_matrix(matrix, names, pending, state_lock, kept)
     if any([type(name) is str for name in names]):
@@ -88,13 +91,19 @@ cdef Batch _read_matrix(X, list names, PendingFeatures pending, Lock state_lock,
         _release(state_lock)
     cdef Batch batch = _as_batch(X, features, names, width)
     batch.has_unseen = has_unseen and kept is None
-    return HashedBatch(batch, pending.schema.n_buckets) if pending.schema.n_buckets else batch
+    if pending.schema.n_buckets:
+        return HashedBatch(batch, pending.schema.n_buckets)
+    return _with_indicators(batch, pending, state_lock, kept)
 
 
 cdef Batch _read_named(
-    frame, list names, matrix, PendingFeatures pending, Lock state_lock, cnp.ndarray kept,
+    frame, list names, PendingFeatures pending, Lock state_lock, cnp.ndarray kept,
     bint merges_repeats,
 ):
+    cdef Schema schema = pending.schema
+    cdef list declared = _declared_columns(names, schema.declared)
+    may_be_plain = names and not (schema.n_buckets or schema.declared.n_crosses or declared)
+    matrix = frame.matrix(names) if may_be_plain else None
     pending.reads_table, pending.n_columns = True, len(names)
     _acquire(state_lock)
     try:
@@ -103,8 +112,17 @@ cdef Batch _read_named(
     finally:
         _release(state_lock)
     if indices is None:
-        return _read_examples(frame.records(names), pending, state_lock, kept, merges_repeats)
-    return _as_batch(matrix, unless_identity(indices), names, len(names))
+        records = frame.records(names, declared, not schema.is_version_1)
+        return _read_examples(records, pending, state_lock, kept, merges_repeats)
+    batch = _as_batch(matrix, unless_identity(indices), names, len(names))
+    return _with_indicators(batch, pending, state_lock, kept)
+
+
+cdef list _declared_columns(list names, DeclaredFields declared):
+    """Those that are not numbers, whatever they hold."""
+    if not declared.needs_names:
+        return []
+    return [name for name in names if declared.role_of(name) not in (ANYTHING, NUMBERS)]
 
 
 cdef bint _has_plain_columns(
@@ -112,12 +130,10 @@ cdef bint _has_plain_columns(
 ) except -1:
     """Whether each numeric column is simply one feature."""
     cdef Schema schema = pending.schema
-    unknown = [j for j, name in enumerate(names) if schema.vocabulary.find(name) < 0]
+    unknown = [j for j, name in enumerate(names) if schema.vocabulary.index_of(name) < 0]
     if schema.limits.skips_new_names and unknown:
         if schema.width + len(unknown) > schema.limits.max_features:
             return False
-    if schema.n_buckets or not schema.text_fields.isdisjoint(names):
-        return False
     if not (schema.allows_missing and unknown):
         return True
     # A column of strings looks numeric when all of them are missing. And a stream takes each name
@@ -139,7 +155,7 @@ cdef Batch _read_examples(
     cdef ExampleReader reader = ExampleReader(pending)
     cdef ExampleBatch batch = ExampleBatch()
     cdef double last_pause = now()
-    reader.merges_repeats, reader.learning = merges_repeats, kept is not None
+    reader.records.merges_repeats, reader.records.learning = merges_repeats, kept is not None
     remaining = iter(examples)
     while chunk := list(islice(remaining, EXAMPLES_PER_CHUNK)):
         _acquire(state_lock)

@@ -1,7 +1,7 @@
 """Splits text into words, by the tables of Unicode 14.0 whatever Python's own version is.
 
-Unicode promises never to change how an assigned character is normalised or case-folded. So once
-later characters have been taken for spaces, Python's functions give the same in every release.
+Unicode promises never to change how an assigned character is normalised or case-folded. So as
+long as later characters are kept from them, Python's functions give the same in every release.
 """
 
 from collections import Counter
@@ -25,6 +25,7 @@ cdef enum:  # the classes of character
     LETTER  # or digit
     MARK  # belongs to the character before it
     UNSPACED  # a letter of a script that puts no spaces between words
+    EMOJI
 
 cdef enum:
     MOST_MARKS = 64  # in a row, that Python sorts: it takes quadratic time
@@ -62,7 +63,21 @@ cdef void _tabulate_classes() noexcept:
     has_classes = True
 
 
-cdef inline int _classify(unsigned int code) noexcept:
+cdef inline bint _is_emoji(unsigned int code) noexcept:
+    """Whole blocks of pictographs, so that those of later versions count too. Not skin tones."""
+    return (
+        0x2300 <= code <= 0x23FF or 0x2600 <= code <= 0x27BF or 0x2B00 <= code <= 0x2BFF
+        or 0x1F000 <= code <= 0x1F0FF or 0x1F170 <= code <= 0x1F3FA or 0x1F400 <= code <= 0x1FAFF
+    )
+
+
+cdef inline bint _is_half_of_flag(unsigned int code) noexcept:
+    return 0x1F1E6 <= code <= 0x1F1FF
+
+
+cdef inline int _classify(unsigned int code, bint has_symbols) noexcept:
+    if classes[code] <= GAP:
+        return EMOJI if has_symbols and _is_emoji(code) else GAP
     return UNSPACED if classes[code] == LETTER and _is_unspaced(code) else classes[code]
 
 
@@ -75,7 +90,20 @@ cdef str fold(str text):
     """Case-fold and normalise (NFKC), which unifies full-width forms, ligatures and accents."""
     if PyUnicode_IS_ASCII(text):
         return text.lower()
-    return normalize("NFKC", normalize("NFKC", _prepared(text)).casefold())
+    cdef Py_ssize_t i, done = 0
+    cdef Py_UCS4 character
+    cdef list pieces = []
+    if not has_classes:
+        _tabulate_classes()
+    for i, character in enumerate(text):
+        if classes[character] == UNASSIGNED:
+            pieces += _fold_assigned(text[done:i]), text[i:i + 1]
+            done = i + 1
+    return "".join([*pieces, _fold_assigned(text[done:])]) if pieces else _fold_assigned(text)
+
+
+cdef str _fold_assigned(str text):
+    return text and normalize("NFKC", normalize("NFKC", _with_marks_in_order(text)).casefold())
 
 
 cdef Py_ssize_t normalized_length(str text, Py_ssize_t most) except -1:
@@ -90,15 +118,13 @@ cdef Py_ssize_t normalized_length(str text, Py_ssize_t most) except -1:
     return length
 
 
-cdef str _prepared(str text):
-    """Replace unassigned characters by spaces, and put long runs of marks in canonical order."""
+cdef str _with_marks_in_order(str text):
+    """Put long runs of marks in canonical order."""
     cdef void* data = PyUnicode_DATA(text)
     cdef int kind = PyUnicode_KIND(text)
     cdef Py_ssize_t i, done = 0, n_marks = 0
     cdef unsigned int code
     cdef list pieces = []
-    if not has_classes:
-        _tabulate_classes()
     for i in range(len(text) + 1):  # the terminating zero ends the last run
         code = PyUnicode_READ(kind, data, i)
         if _may_combine(code):
@@ -107,9 +133,6 @@ cdef str _prepared(str text):
         if n_marks > MOST_MARKS:
             pieces += text[done:i - n_marks], _in_canonical_order(text[i - n_marks:i])
             done = i
-        if classes[code] == UNASSIGNED:
-            pieces += text[done:i], " "
-            done = i + 1
         n_marks = 0
     return "".join([*pieces, text[done:]]) if pieces else text
 
@@ -137,16 +160,33 @@ cdef class Tokens:
     def __cinit__(self):
         self.spans = Buffer()
 
-    cdef Py_ssize_t split(self, str folded, int longest_ngram) except -1:
-        """Find the tokens, and return their number."""
-        cdef Py_ssize_t n_words, count
+    cdef Py_ssize_t split(self, str folded, int longest_ngram, bint has_symbols) except -1:
+        """Find the tokens, and return their number. Symbols are emoji, and the signs of "c++"."""
+        cdef bint is_ascii = PyUnicode_IS_ASCII(folded)
+        cdef Py_ssize_t count, n_words
         self.text = folded
-        if PyUnicode_IS_ASCII(folded):
-            count = n_words = _find_ascii_words(self.text, self.spans)
+        if is_ascii:
+            n_words = _find_ascii_words(folded, self.spans)
         else:
-            n_words = _find_words(self.text, self.spans)
-            count = self._add_pairs(n_words)
+            n_words = _find_words(folded, self.spans, has_symbols)
+        if has_symbols:
+            _take_signs(folded, <TokenSpan*>self.spans.data, n_words)
+        count = n_words if is_ascii else self._add_pairs(n_words)
         return self._add_ngrams(n_words, count, longest_ngram) if longest_ngram > 1 else count
+
+    cdef Py_ssize_t split_characters(self, str folded, int shortest, int longest) except -1:
+        """Find the runs of characters, with one space between words, and one at either end."""
+        words = folded.split()
+        self.text = f" {' '.join(words)} " if words else ""
+        cdef Py_ssize_t n, start, count = 0, length = len(self.text)
+        cdef TokenSpan* spans = <TokenSpan*>self.spans.reserve(
+            (longest - shortest + 1) * length * sizeof(TokenSpan)
+        )
+        for n in range(shortest, longest + 1):
+            for start in range(length - n + 1):
+                spans[count] = TokenSpan(start, start + n)
+                count += 1
+        return count
 
     cdef Py_ssize_t _add_pairs(self, Py_ssize_t n_words) except -1:
         cdef TokenSpan* spans = <TokenSpan*>self.spans.reserve(2 * n_words * sizeof(TokenSpan))
@@ -191,13 +231,19 @@ cdef Py_ssize_t _find_ascii_words(str text, Buffer spans) except -1:
     return n_edges // 2
 
 
-cdef Py_ssize_t _find_words(str text, Buffer spans) except -1:
+cdef Py_ssize_t _find_words(str text, Buffer spans, bint has_symbols) except -1:
     cdef void* data = PyUnicode_DATA(text)
     cdef int found, inside = GAP, kind = PyUnicode_KIND(text)
-    cdef Py_ssize_t i, start = 0, count = 0, length = len(text)
-    for i in range(length + 1):
-        found = _classify(PyUnicode_READ(kind, data, i)) if i < length else GAP
-        if found == MARK or (found == inside and found != UNSPACED):
+    cdef Py_ssize_t i, start = 0, count = 0
+    cdef unsigned int code
+    for i in range(len(text) + 1):  # the terminating zero ends the last word
+        code = PyUnicode_READ(kind, data, i)
+        found = _classify(code, has_symbols)
+        if inside == EMOJI:
+            if _is_half_of_flag(code) and i == start + 1 and _is_half_of_flag(text[start]):
+                continue
+            found = GAP if found == MARK else found  # such as the one that asks for colour
+        elif found == MARK or (found == inside and found != UNSPACED):
             continue
         if inside != GAP:
             (<TokenSpan*>spans.reserve((count + 1) * sizeof(TokenSpan)))[count] = TokenSpan(
@@ -206,3 +252,22 @@ cdef Py_ssize_t _find_words(str text, Buffer spans) except -1:
             count += 1
         start, inside = i, found
     return count
+
+
+cdef void _take_signs(str text, TokenSpan* words, Py_ssize_t count) noexcept:
+    """After a to z, "++" is part of the word. So is "+" or "#", unless a to z or 0 to 9 follows."""
+    cdef Py_ssize_t k, stop
+    cdef Py_UCS4 sign
+    for k in range(count):
+        stop = words[k].stop
+        sign = _character(text, stop)
+        if sign in "+#" and "a" <= _character(text, stop - 1) <= "z":
+            if sign == "+" == _character(text, stop + 1):
+                words[k].stop += 2
+            elif not _is_ascii_letter(_character(text, stop + 1)):
+                words[k].stop += 1
+
+
+cdef inline Py_UCS4 _character(str text, Py_ssize_t i) noexcept:
+    """At the text's length, it is the terminating zero."""
+    return PyUnicode_READ(PyUnicode_KIND(text), PyUnicode_DATA(text), i)

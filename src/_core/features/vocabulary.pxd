@@ -1,117 +1,217 @@
 cimport cython
 from cpython.object cimport PyObject
-from cpython.unicode cimport PyUnicode_DATA, PyUnicode_KIND, PyUnicode_READ
 from libc.stdint cimport int32_t, uint32_t, uint64_t
+from libc.string cimport memcmp, memcpy
 
 from winnowkit._core.data.batch cimport Batch, RowStorage
 from winnowkit._core.data.row cimport Row
-from winnowkit._core.runtime.machine cimport prefetch
+from winnowkit._core.runtime.machine cimport high_half_of_product, prefetch
+from winnowkit._core.runtime.memory cimport Buffer
 
 
 cdef extern from "Python.h":
     """
-    static inline Py_hash_t text_hash(PyObject *text) {
-        Py_hash_t known = ((PyASCIIObject *)text)->hash;
-        return known != -1 ? known : PyObject_Hash(text);
-    }
-
-    static inline int same_text(PyObject *a, PyObject *b) {
-        Py_ssize_t length = PyUnicode_GET_LENGTH(a), kind = PyUnicode_KIND(a);
-        return PyUnicode_CheckExact(b) && length == PyUnicode_GET_LENGTH(b) &&
-               kind == PyUnicode_KIND(b) &&
-               memcmp(PyUnicode_DATA(a), PyUnicode_DATA(b), length * kind) == 0;
-    }
+    #define is_ascii(text) (PyUnicode_CheckExact(text) && PyUnicode_IS_COMPACT_ASCII(text))
+    #define ascii_data(text) ((const char *)((PyASCIIObject *)(text) + 1))
     """
-    bint is_text "PyUnicode_CheckExact"(PyObject* candidate)
-    Py_hash_t text_hash(PyObject* text)
-    bint same_text(PyObject* text, PyObject* other)
+    bint is_ascii(PyObject* candidate)
+    const char* ascii_data(PyObject* text)
+    Py_ssize_t text_length "PyUnicode_GET_LENGTH"(PyObject* text)
 
 
 cdef enum:
     UNKNOWN = -1
-    CATEGORY_FIELD = -2  # the name is a field whose values are strings
+    INTEGER_MARK = 0xFF  # comes before an integer's digits, and never occurs in UTF-8
+    WORD = 8  # bytes
     SLOTS_IN_CACHE = 1 << 15
 
 
-cdef struct Entry:
-    PyObject* name  # NULL in an empty slot; owned by `names` or `fields`
+cdef struct Name:  # UTF-8. It is read by words, so the word before it must be readable too.
+    const char* data
+    Py_ssize_t size
+
+
+cdef struct Span:  # a name in a `NameBuffer`, which may move
+    Py_ssize_t start, size
+
+
+cdef struct Slot:
     uint32_t hash
-    int32_t index
+    int32_t number  # the index plus one; 0 in an empty slot
 
 
-cdef struct Category:  # stands for the name f"{field}={text[start:stop]}"
-    PyObject* field
-    PyObject* text
-    Py_ssize_t start, stop
-    uint32_t hash
+cdef inline Name ascii_name(PyObject* text) noexcept:
+    return Name(ascii_data(text), text_length(text))
 
 
-cdef uint64_t field_hash(str field) noexcept
+cdef inline Name name_in(bytes encoded) noexcept:
+    return Name(<const char*>encoded, len(encoded))
 
 
-cdef inline uint64_t hash_more(
-    uint64_t state, str text, Py_ssize_t start, Py_ssize_t stop
-) noexcept:
-    cdef void* data = PyUnicode_DATA(text)
-    cdef int kind = PyUnicode_KIND(text)
-    cdef Py_ssize_t i
-    for i in range(start, stop):
-        state = (state ^ <uint32_t>PyUnicode_READ(kind, data, i)) * 0xBF58476D1CE4E5B9ULL
-        state ^= state >> 32
-    return state
+cdef bytes encode_name(name)
+cdef object decode_name(Name name)
 
 
-cdef inline Category category_of(
-    str field, uint64_t its_hash, str text, Py_ssize_t start, Py_ssize_t stop
-) noexcept:
-    return Category(
-        <PyObject*>field, <PyObject*>text, start, stop, hash_more(its_hash, text, start, stop)
-    )
+cdef inline uint64_t word_before(const char* end) noexcept nogil:
+    cdef uint64_t word
+    memcpy(&word, end - WORD, WORD)
+    return word
 
 
-cdef inline uint32_t mix_bits(uint64_t code) noexcept:
-    return (code * 0x9E3779B97F4A7C15ULL) >> 32
+cdef inline bint same_bytes(const char* first, const char* second, Py_ssize_t size) noexcept nogil:
+    """Up to two words, which may overlap, take no branch."""
+    cdef Py_ssize_t head = min(size, <Py_ssize_t>WORD)
+    if <size_t>(size - 1) >= 2 * WORD:
+        return memcmp(first, second, size) == 0
+    return (
+        (word_before(first + head) ^ word_before(second + head))
+        | (word_before(first + size) ^ word_before(second + size))
+    ) >> (64 - 8 * head) == 0
+
+
+cdef inline uint64_t folded_product(uint64_t a, uint64_t b) noexcept nogil:
+    return high_half_of_product(a, b) ^ (a * b)
+
+
+@cython.final
+cdef class NameBuffer:
+    cdef Buffer buffer
+    cdef char* data  # a word into the buffer
+    cdef Py_ssize_t size, capacity
+
+    cdef int _grow(self, Py_ssize_t capacity) except -1 nogil
+    cdef int add_characters(self, str text, Py_ssize_t start, Py_ssize_t stop) except -1
+    cdef int add_integer(self, number) except -1
+
+    cdef inline char* room(self, Py_ssize_t n_bytes) except NULL nogil:
+        """A buffer may be overrun, so there is room for two more words."""
+        if self.size + n_bytes > self.capacity:
+            self._grow(self.size + n_bytes)
+        return self.data + self.size
+
+    cdef inline int add_text(self, str text, Py_ssize_t start, Py_ssize_t stop) except -1:
+        if not is_ascii(<PyObject*>text):
+            return self.add_characters(text, start, stop)
+        if <size_t>(stop - start - 1) >= WORD:
+            return self.add_bytes(ascii_data(<PyObject*>text) + start, stop - start)
+        cdef uint64_t word = word_before(ascii_data(<PyObject*>text) + stop)
+        word >>= 64 - 8 * (stop - start)
+        memcpy(self.room(stop - start), &word, WORD)
+        self.size += stop - start
+        return 0
+
+    cdef inline int add_bytes(self, const char* data, Py_ssize_t size) except -1 nogil:
+        memcpy(self.room(size), data, size)
+        self.size += size
+        return 0
+
+    cdef inline int add_copy(self, Span span) except -1 nogil:
+        """Of an earlier part."""
+        cdef char* target = self.room(span.size)
+        cdef const char* source = self.name(span).data
+        cdef uint64_t pair[2]
+        cdef Py_ssize_t done = 0
+        while done < span.size:
+            memcpy(pair, source + done, sizeof(pair))
+            memcpy(target + done, pair, sizeof(pair))
+            done += sizeof(pair)
+        self.size += span.size
+        return 0
+
+    cdef inline Span since(self, Py_ssize_t start) noexcept nogil:
+        return Span(start, self.size - start)
+
+    cdef inline Name name(self, Span span) noexcept nogil:
+        return Name(self.data + span.start, span.size)
 
 
 @cython.final
 cdef class Vocabulary:
-    cdef readonly list names
-    cdef readonly list fields
-    cdef Entry* entries
-    cdef uint32_t mask
-    cdef Py_ssize_t n_entries, n_fields, n_bytes
-    cdef set prefixes  # before an equals sign, in the first `n_scanned` names
+    cdef NameBuffer text
+    cdef Buffer starts  # of each name in `text`, and then its end
+    cdef Slot* slots
+    cdef Py_ssize_t count, n_slots, n_truncations
+    cdef uint64_t seed
+    cdef set prefixes  # of the first `n_scanned` names
     cdef Py_ssize_t n_scanned
 
-    cdef int find(self, name) except -3
-    cdef int find_category(self, const Category* category) noexcept
-    cdef bint has_category_of(self, str field) except -1
-    cdef void prefetch_names(self, PyObject** names, Py_ssize_t count) noexcept
-    cdef int extend(self, names, fields) except -1
-    cdef int truncate(self, Py_ssize_t n_names, Py_ssize_t n_fields) except -1
-    cdef int _make_room(self, Py_ssize_t n_more) except -1
-    cdef void _insert(self, Entry entry) noexcept
-    cdef void _remove(self, PyObject* name, uint32_t code) noexcept
+    cdef list as_list(self)
+    cdef int index_of(self, name) except -2
+    cdef bint has_part_of(self, field) except -1
+    cdef int add(self, Name name) except -1
+    cdef int extend(self, names) except -1
+    cdef int add_all(self, Vocabulary other) except -1
+    cdef int truncate(self, Py_ssize_t count) except -1
+    cdef int _make_room(self, Py_ssize_t count) except -1
+    cdef void _insert(self, Slot slot) noexcept nogil
+    cdef void _remove(self, Py_ssize_t index) noexcept nogil
 
-    cdef inline bint is_large(self) noexcept:
-        return self.mask > SLOTS_IN_CACHE
+    cdef inline bint is_large(self) noexcept nogil:
+        return self.n_slots > SLOTS_IN_CACHE
 
-    cdef inline void prefetch_slot(self, uint32_t code) noexcept:
-        prefetch(self.entries + (code & self.mask))
+    cdef inline Py_ssize_t n_bytes(self) noexcept nogil:
+        return self.text.size + self.count * (sizeof(uint32_t) + 4 * sizeof(Slot))
 
-    cdef inline int find_text(self, PyObject* text) noexcept:
-        """`find` for an exact `str`."""
-        cdef uint32_t code = mix_bits(text_hash(text)), slot = code & self.mask
-        cdef Entry* entry = &self.entries[slot]
-        while entry.name != NULL:
-            if entry.name == text or (entry.hash == code and same_text(text, entry.name)):
-                return entry.index
-            slot = (slot + 1) & self.mask
-            entry = &self.entries[slot]
+    cdef inline Name name(self, Py_ssize_t index) noexcept nogil:
+        cdef const uint32_t* start = <uint32_t*>self.starts.data + index
+        return self.text.name(Span(start[0], start[1] - start[0]))
+
+    cdef inline bint is_at(self, Py_ssize_t index, Name name) noexcept nogil:
+        cdef Name known = self.name(index)
+        return known.size == name.size and same_bytes(known.data, name.data, name.size)
+
+    cdef inline uint32_t hash(self, Name name) noexcept nogil:
+        """After wyhash: one wide product for each two words."""
+        cdef uint64_t state = self.seed * 0x9E3779B97F4A7C15ULL
+        cdef const char* data = name.data
+        cdef const char* end = data + name.size
+        while end - data > 2 * WORD:
+            data += 2 * WORD
+            state = folded_product(word_before(data - WORD) ^ self.seed, word_before(data) ^ state)
+        cdef Py_ssize_t head = min(end - data, <Py_ssize_t>WORD)
+        if head == 0:
+            return 0
+        state = folded_product(
+            (word_before(data + head) >> (64 - 8 * head)) ^ self.seed,
+            (word_before(end) >> (64 - 8 * head)) ^ state,
+        )
+        return ((state ^ name.size) * 0x9E3779B97F4A7C15ULL) >> 32
+
+    cdef inline Slot* first_slot(self, uint32_t hash) noexcept nogil:
+        return self.slots + ((<uint64_t>hash * self.n_slots) >> 32)
+
+    cdef inline Slot* next_slot(self, Slot* slot) noexcept nogil:
+        return self.slots if slot + 1 == self.slots + self.n_slots else slot + 1
+
+    cdef inline void prefetch_all(self, const uint32_t* hashes, Py_ssize_t count) noexcept nogil:
+        """In a large table each step of a search misses the cache, so all take it together."""
+        cdef Py_ssize_t j
+        cdef const uint32_t* starts = <uint32_t*>self.starts.data
+        cdef Name name
+        if not self.is_large():
+            return
+        for j in range(count):
+            prefetch(self.first_slot(hashes[j]))
+        for j in range(count):
+            prefetch(starts + self.first_slot(hashes[j]).number)
+        for j in range(count):
+            name = self.name(max(self.first_slot(hashes[j]).number - 1, 0))
+            prefetch(name.data)
+            prefetch(name.data + name.size - 1)
+
+    cdef inline int find_hashed(self, Name name, uint32_t hash) noexcept nogil:
+        cdef Slot* slot = self.first_slot(hash)
+        while slot.number:
+            if slot.hash == hash and self.is_at(slot.number - 1, name):
+                return slot.number - 1
+            slot = self.next_slot(slot)
         return UNKNOWN
 
+    cdef inline int find(self, Name name) noexcept nogil:
+        return self.find_hashed(name, self.hash(name))
 
-cdef uint32_t stable_hash(name) except? 0
+
+cdef uint32_t stable_hash(Name name) noexcept nogil
 cdef int hash_columns(Row* row, Py_ssize_t n_buckets, RowStorage storage) except -1 nogil
 
 

@@ -35,13 +35,6 @@ cdef int _tabulate_powers() except -1:
 _tabulate_powers()
 
 
-cdef inline uint64_t _high_half_of_product(uint64_t a, uint64_t b) noexcept nogil:
-    cdef uint64_t a_low = <unsigned int>a, b_low = <unsigned int>b
-    cdef uint64_t middle = (a >> 32) * b_low + (a_low * b_low >> 32)
-    cdef uint64_t other = a_low * (b >> 32) + <unsigned int>middle
-    return (a >> 32) * (b >> 32) + (middle >> 32) + (other >> 32)
-
-
 cdef bint _round_product(uint64_t digits, Py_ssize_t exponent, double* value) noexcept nogil:
     """Find digits * 10**exponent, unless it is too near the middle between two doubles to tell."""
     if not -MOST_POWER <= exponent <= MOST_POWER:
@@ -49,7 +42,7 @@ cdef bint _round_product(uint64_t digits, Py_ssize_t exponent, double* value) no
     cdef Power power = powers[MOST_POWER + exponent]
     cdef int zeros = leading_zeros(digits)
     # The true product is at least this, and below this plus two.
-    cdef uint64_t product = _high_half_of_product(digits << zeros, power.leading)
+    cdef uint64_t product = high_half_of_product(digits << zeros, power.leading)
     cdef int n_spare = 10 + <int>(product >> 63)
     cdef uint64_t half = <uint64_t>1 << (n_spare - 1), spare = product & (2 * half - 1)
     if spare == half or spare == half - 1:

@@ -15,7 +15,7 @@ def pruned_state(Model model, dict state, kept):
 def features_in_use(Model model, dict state):
     """Those that a stored vector has, or that have statistics, and the columns of tables."""
     cdef Schema schema = model.predictor.schema
-    columns = [schema.vocabulary.find(name) for name in schema.columns]
+    columns = [schema.vocabulary.index_of(name) for name in schema.columns]
     used = np.zeros(schema.width, bool)
     for features in (
         [feature for feature in columns if feature >= 0], *Standardizer.features_in(state),

@@ -201,6 +201,12 @@ cdef class Model:
             self._reassemble(encoder)
             self._set_limits(limits)
 
+    def declare_fields(self, features):
+        """Go on with `Features` that differ only in listing fields that it has had no value of."""
+        with self.writer_lock, self.state_lock:
+            self.predictor.schema.declare_fields(features)
+            self.settings = {**self.settings, "features": features}
+
     def change_limits(self, LimitChecker limits, setting):
         with self.writer_lock, self.state_lock:
             self.settings = {**self.settings, "limits": setting}
@@ -294,6 +300,7 @@ cdef class Model:
         """Show the standardizer a row that has been learned."""
         if not self.standardizer.follows:
             return 0
+        self.standardizer.sees_indicators = self.predictor.schema.always_marks_missing()
         if self.standardizer.observe(unscaled, is_record):
             with gil:
                 self._rescale()
@@ -327,6 +334,7 @@ cdef class Model:
     ) except -1:
         """A model that has a scaling already keeps it."""
         if self.standardizer.follows and self.standardizer.n_rows == 0:
+            self.standardizer.sees_indicators = self.predictor.schema.always_marks_missing()
             self.standardizer.fit(batch, rows, n_rows)
         return self._reassemble()
 

@@ -47,7 +47,7 @@ cdef object explain_one(Predictor predictor, CallScratch call, x, label):
         for key, part in parts.items():
             totals[key] = totals.get(key, 0) + sign * slope * part
     if predictor.scorer.explains_by_feature:
-        totals = call.reader.pending.by_name(totals)
+        totals = call.reader.by_name(totals)
     totals[INTERCEPT] = totals.get(INTERCEPT, 0) + intercept
     ranked = sorted(totals.items(), key=_magnitude, reverse=True)
     return {key: part for key, part in ranked if part or key == INTERCEPT}

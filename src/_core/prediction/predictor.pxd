@@ -3,7 +3,7 @@ from cpython.object cimport PyObject
 from libc.stdint cimport int64_t
 
 from winnowkit._core.data.row cimport Row
-from winnowkit._core.features.reader cimport ExampleReader
+from winnowkit._core.features.reader cimport LARGE_EXAMPLE, ExampleReader
 from winnowkit._core.features.scaling cimport Scaling
 from winnowkit._core.features.schema cimport Schema, SchemaSize
 from winnowkit._core.prediction.calibration cimport Calibrator
@@ -12,7 +12,6 @@ from winnowkit._core.scorer cimport Scorer, Scratch, check_row
 from winnowkit._core.targets.encoder cimport TargetEncoder
 
 cdef enum:
-    LARGE_EXAMPLE = 1 << 15
     POOL_SIZE = 64
 
 
@@ -48,7 +47,7 @@ cdef class CallScratch:
         """Drop the last example, and the memory that it needed if it was large."""
         if self.reader.source is not None:
             self.reader.source = None
-        if self.reader.pending.example_size > LARGE_EXAMPLE or self.reader.pending.had_long_text:
+        if self.reader.pending.example_size > LARGE_EXAMPLE:
             self._renew()
         return 0
 

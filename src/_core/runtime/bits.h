@@ -1,4 +1,4 @@
-/* Counting the zero bits at either end of a word that is not zero. */
+/* The zero bits at either end of a word that is not zero, and the top of a product. */
 #pragma once
 #include <stdint.h>
 
@@ -14,7 +14,9 @@ static inline int leading_zeros(uint64_t word) {
     _BitScanReverse64(&position, word);
     return 63 - (int)position;
 }
+#define high_half_of_product __umulh
 #else
+#define high_half_of_product(a, b) ((uint64_t)((unsigned __int128)(a) * (b) >> 64))
 #define trailing_zeros __builtin_ctzll
 #define leading_zeros __builtin_clzll
 #endif

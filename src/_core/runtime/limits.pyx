@@ -5,6 +5,7 @@ cimport cython
 from winnowkit._core.runtime.errors import LimitError
 
 MOST_FEATURES = 2**30  # that a limit can allow, so that indices fit 32 bits
+MOST_DEPTH = 100  # so that reading a nested object fits a small stack
 
 
 cdef int _refuse(str problem, str name, Py_ssize_t limit) except -1:
@@ -18,11 +19,14 @@ cdef class LimitChecker:
     def __init__(
         self, max_features=MOST_FEATURES, max_classes=MOST_FEATURES, max_bytes=2**62,
         when_full="refuse", max_example_size=MOST_FEATURES, max_label_length=MOST_FEATURES,
+        max_depth=MOST_DEPTH, max_list_length=MOST_FEATURES, max_cross_size=MOST_FEATURES,
     ):
         self.max_features, self.max_classes = max_features, max_classes
         self.total_bytes = self.max_bytes = max_bytes
         self.skips_new_names = when_full == "skip"
         self.max_example_size, self.max_label_length = max_example_size, max_label_length
+        self.max_depth, self.max_list_length = max_depth, max_list_length
+        self.max_cross_size = max_cross_size
 
     cdef int check_features(self, count) except -1:
         if count > self.max_features:
@@ -43,6 +47,21 @@ cdef class LimitChecker:
         if length > self.max_label_length:
             problem = f"a label of {length:,} characters is"
             _refuse(problem, "max_label_length", self.max_label_length)
+        return 0
+
+    cdef int check_depth(self, Py_ssize_t depth) except -1:
+        if depth > self.max_depth:
+            _refuse("the example's nesting is", "max_depth", self.max_depth)
+        return 0
+
+    cdef int check_list_length(self, Py_ssize_t length) except -1:
+        if length > self.max_list_length:
+            _refuse(f"a list of {length:,} values is", "max_list_length", self.max_list_length)
+        return 0
+
+    cdef int check_cross_size(self, Py_ssize_t size) except -1:
+        if size > self.max_cross_size:
+            _refuse(f"a cross of {size:,} features is", "max_cross_size", self.max_cross_size)
         return 0
 
     cpdef int check_bytes(self, double count) except -1:

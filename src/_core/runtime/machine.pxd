@@ -17,6 +17,7 @@ cdef extern from "runtime/machine.h" nogil:
 cdef extern from "runtime/bits.h" nogil:
     int leading_zeros(uint64_t word)
     int trailing_zeros(uint64_t word)
+    uint64_t high_half_of_product(uint64_t a, uint64_t b)
 
 
 cdef inline double choose(bint condition, double if_true, double if_false) noexcept nogil:

@@ -1,18 +1,21 @@
 """The input and the outputs of an exported model."""
 
 import json
+import operator
 import re
 from typing import Any
 
 import numpy as np
 
 from winnowkit._core import (
+    MISSING,
     LabelEncoder,
     MultiLabel,
     Novelty,
     PairwiseSet,
     Predictor,
     ReadLease,
+    Schema,
     SupportSet,
     no_fork,
 )
@@ -107,6 +110,10 @@ def _obstacle(predictor: Predictor, features: Features | None) -> str | None:
         return f"the input is numeric, but it reads text from {features.text[0]!r}"
     if features is not None and features.hash_bits:
         return "it hashes names, so its features have no columns"
+    if features is not None and features.crosses:
+        return f"the input is numeric, but it crosses {features.crosses[0][0]!r} with another field"
+    if dates := predictor.schema.date_fields:
+        return f"the input is numeric, but it reads dates from {dates[0]!r}"
     if fields := predictor.schema.category_fields:
         return f"the input is numeric, but it reads categories from {fields[0]!r}"
     if not scorer.n_features or labels == []:
@@ -124,20 +131,33 @@ def _input(
 ) -> tuple[Value, list[Any] | None]:
     """The features in the model's order, and the names of the input's columns."""
     schema, scaling, width = predictor.schema, predictor.scaling, predictor.scorer.n_features
-    given = graph.input("X", np.float32, [ROWS, width])
+    sources, places = _sources(schema), {name: place for place, name in enumerate(schema.columns)}
+    names = sorted(dict.fromkeys(sources), key=lambda name: places.get(name, len(places))) or None
+    given = graph.input("X", np.float32, [ROWS, width if names is None else len(names)])
     faults, message = given.then("IsInf"), "X contains infinity"
     if not allows_missing:
         faults, message = faults.then("Or", given.then("IsNaN")), "X contains NaN or infinity"
     # Weights can be far outside float32's range, and sums of them can cancel.
     X = graph.refusing(given.cast(np.float64), faults, message)
-    names = schema.names
-    if names is not None:
-        places = {name: place for place, name in enumerate(schema.columns)}
-        order = np.argsort([places.get(name, len(places)) for name in names], kind="stable")
-        names = [names[index] for index in order]
-        if names != schema.names:
-            X = X.columns(np.argsort(order))
+    if names is not None and names != schema.names:
+        places = {name: place for place, name in enumerate(names)}
+        X = X.columns(np.array([places[name] for name in sources]))
+        if any(is_indicator := list(map(operator.ne, sources, schema.names or ()))):
+            is_missing = X.then("IsNaN").cast(np.float64)
+            X = graph.node("Where", np.array(is_indicator), is_missing, X)
     return X if scaling is None else scoring.standardized(X, scaling, width), names
+
+
+def _sources(schema: Schema) -> list[Any]:
+    """The column that each feature comes from: its own, unless it marks a missing value."""
+    names = schema.names or []
+    columns = {f"{name}{MISSING}": name for name in (*schema.columns, *names)}
+    return [
+        columns.get(name, name.removesuffix(MISSING))
+        if schema.reads_events and isinstance(name, str)
+        else name
+        for name in names
+    ]
 
 
 def _classify(raw: Value, predictor: Predictor, classes: Array, parameters: State) -> None:

@@ -1,15 +1,20 @@
 """Deciding what a table's columns are, from the user's options, the model and the data."""
 
+import re
 from collections.abc import Collection
 from typing import Any
 
+from winnowkit._core import MISSING
 from winnowkit._workflows import models
 from winnowkit._workflows.read_options import ReadOptions
+from winnowkit.base.kinds import ROLES, Kind, paths
 from winnowkit.io.files import FileError
 from winnowkit.io.tables.block import Block
+from winnowkit.io.tables.cells import spells_booleans
 from winnowkit.io.tables.header import Expected, folded
-from winnowkit.io.tables.kinds import Kind, spells_booleans
-from winnowkit.io.tables.layout import Layout, conventional_label, find_column, guess_label
+from winnowkit.io.tables.labels import conventional_label, guess_label
+from winnowkit.io.tables.layout import Layout
+from winnowkit.io.tables.names import find_column, find_columns
 from winnowkit.io.tables.spellings import Spellings
 from winnowkit.snapshot import learner_of
 
@@ -17,19 +22,36 @@ from winnowkit.snapshot import learner_of
 def _choices(options: ReadOptions, file: str, columns: Collection[str]) -> dict[str, Kind]:
     chosen: dict[str, Kind] = {}
     for name, kind in options.column_kinds():
-        column = find_column(file, columns, name)
-        if chosen.setdefault(column, kind) != kind:
-            raise ValueError(f"column {column!r} cannot be both {chosen[column]} and {kind}")
+        for column in find_columns(file, columns, name):
+            if chosen.setdefault(column, kind) != kind:
+                raise ValueError(f"column {column!r} cannot be both {chosen[column]} and {kind}")
     return chosen
 
 
-def check_unchanged(options: ReadOptions, layout: Layout) -> None:
-    """Refuse options that contradict what a model knows about its columns."""
-    for column, kind in _choices(options, "the model", layout.columns).items():
-        if layout.columns[column] != kind:
+def apply_options(options: ReadOptions, layout: Layout, block: Block, learning: bool) -> None:
+    """Refuse options that contradict what a model knows. In training they decide other columns."""
+    names = layout.columns | dict.fromkeys(block.columns if learning else ())
+    chosen = _choices(options, "the model", names)
+    new = {name: kind for name, kind in chosen.items() if layout.columns.get(name) is None}
+    for column, kind in chosen.items():
+        if column not in new and layout.columns[column] != kind:
             raise ValueError(
-                f"column {column!r} was trained as {layout.columns[column]}, not {kind}"
+                f"column {column!r} was trained as {layout.columns[column]}, not {kind}: leave "
+                "the option out, or train a new model"
             )
+        if column in new and kind in (Kind.TEXT, Kind.DATE) and not layout.infers:
+            raise ValueError(f"this model cannot take a new {kind} column: train a new one")
+    if learning:
+        layout.choose(block, new)
+
+
+def adapt(layout: Layout, model: Any) -> Layout:
+    """Tell a layout what the model's `Features` can do."""
+    layout.infers = not models.is_trained(model) or (
+        models.schema_of(model).reads_events and not models.is_positional(model)
+    )
+    layout.crosses = getattr(learner_of(model).features, "crosses", ())
+    return layout
 
 
 def expected(options: ReadOptions, model: Any, layout: Layout | None) -> Expected:
@@ -41,7 +63,7 @@ def expected(options: ReadOptions, model: Any, layout: Layout | None) -> Expecte
     if models.is_trained(model):
         features = list(map(str, getattr(model, "feature_names_in_", ())))
         named += models.frame_columns(model)
-        named += [*features, *{name.partition("=")[0] for name in features}]
+        named += [*features, *{name.partition("=")[0] for name in features}, *_listed_kinds(model)]
     return Expected(named)
 
 
@@ -51,7 +73,7 @@ def known_spellings(model: Any, layout: Layout | None) -> Spellings:
         return spellings
     if layout.label is not None:
         spellings.remember(layout.label, map(str, getattr(model, "classes_", ())))
-    if Kind.CATEGORY in layout.features().values():
+    if Kind.CATEGORY in layout.features().values() and not models.folds_categories(model):
         for feature in getattr(model, "feature_names_in_", ()):
             name, _, value = str(feature).partition("=")
             if layout.columns.get(name) == Kind.CATEGORY:
@@ -59,12 +81,18 @@ def known_spellings(model: Any, layout: Layout | None) -> Spellings:
     return spellings
 
 
-def decide(options: ReadOptions, model: Any, block: Block, labelled: bool) -> Layout:
+def decide(
+    options: ReadOptions, model: Any, block: Block, labelled: bool, learning: bool
+) -> Layout:
     regression, chosen = models.is_regressor(model), _choices(options, block.file, block.columns)
     if not models.is_trained(model):
-        not_labels = [name for name, kind in chosen.items() if kind in (Kind.TEXT, Kind.IGNORED)]
+        not_labels = [
+            n for n, kind in chosen.items() if kind in (Kind.TEXT, Kind.DATE, Kind.IGNORED)
+        ]
         label = _find_label(options, block, not_labels, labelled, regression)
-        return Layout.of(block, label, chosen, regression=regression)
+        layout = adapt(Layout.of(block, label, regression=regression), model)
+        layout.choose(block, chosen)
+        return layout
 
     # The model was trained in Python, so its file does not describe a table.
     hashes = models.hashes_names(model)
@@ -76,31 +104,44 @@ def decide(options: ReadOptions, model: Any, block: Block, labelled: bool) -> La
     if label is not None and folded(label) in spelled:
         problem = f"column {label!r} is one of the model's features, so it cannot be the label"
         raise FileError(block.file, None, problem)
-    if label is not None and hasattr(model, "classes_") and isinstance(model.classes_[0], str):
-        chosen[label] = Kind.CATEGORY
+    layout = adapt(Layout.of(block, label, regression=regression), model)
+    if label is not None and (kind := _kind_of_classes(model)):
+        chosen[label] = kind
     if not (known or hashes):
-        layout = Layout.of(block, label, chosen, regression=regression)
+        layout.choose(block, chosen)
+        layout.decide(block)
         layout.columns = {name: kind or Kind.NUMBER for name, kind in layout.columns.items()}
         return layout
-    others = []
+    layout.choose(block, {name: kind for name, kind in chosen.items() if name == label})
+    others = [name for name in block.columns if name != label and folded(name) not in spelled]
     if takes_any_column(model):
         if label is not None and not (labelled or options.label):
             problem = f"column {label!r} may be the label: give --label, or else say what it holds"
             raise FileError(block.file, None, problem)
-        settled = {find_column(block.file, block.columns, name) for name in not_labels}
-        others = [name for name in block.columns if name != label and name not in settled]
+        others = [name for name in others if chosen.get(name) != Kind.IGNORED]
         if block.rows is None:  # the keys of records are taken as they come
             known |= {name: _unchosen_kind(block, name) for name in others}
-    chosen |= {name: Kind.IGNORED for name in block.columns if name != label}
-    layout = Layout.of(block, label, chosen, regression=regression)
-    columns = {spelled.get(folded(name), name): kind for name, kind in layout.columns.items()}
-    if block.rows is not None:
-        for name in others:
-            del columns[name]
-    layout = Layout(columns | known, label, optional=set() if block.rows is None else set(known))
+    elif hashes or not learning:
+        others = []
+    else:
+        ignored = {name for name, kind in _listed_kinds(model).items() if kind == Kind.IGNORED}
+        others = [name for name in others if ignored.isdisjoint(paths(name))]
+    unread = set(others) if block.rows is not None or not hashes else set()
+    layout.columns = {
+        spelled.get(folded(name), name): kind if name == label else Kind.IGNORED
+        for name, kind in layout.columns.items()
+        if name not in unread
+    } | known
+    layout.optional = set() if block.rows is None else set(known)
     if not hashes:
-        check_unchanged(options, layout)
+        apply_options(options, layout, block, learning)
     return layout
+
+
+def _kind_of_classes(model: Any) -> Kind | None:
+    if not hasattr(model, "classes_") or models.is_multi_label(model):
+        return None
+    return {str: Kind.CATEGORY, int: Kind.NUMBER}.get(type(model.classes_.tolist()[0]))
 
 
 def takes_any_column(model: Any) -> bool:
@@ -118,23 +159,36 @@ def _find_label(
         return find_column(block.file, block.columns, options.label)
     if labelled:
         return guess_label(block, others, regression=regression)
-    excluded = {find_column(block.file, block.columns, name) for name in others}
+    excluded = {c for name in others for c in find_columns(block.file, block.columns, name)}
     return conventional_label([name for name in block.columns if name not in excluded])
 
 
-def _hashed_kinds(model: Any, block: Block, chosen: dict[str, Kind]) -> dict[str, Kind]:
+def _listed_kinds(model: Any) -> dict[str, Kind]:
+    schema, kinds = models.schema_of(model), {role: kind for kind, role in ROLES.items()}
+    listed = {name: kinds[role] for name, role in schema.listed_fields.items()}
+    return listed | dict.fromkeys(schema.date_fields, Kind.DATE)
+
+
+def _hashed_kinds(model: Any, block: Block, chosen: dict[str, Kind]) -> dict[str, Kind | None]:
     """The kinds of the columns that the model or the user has named."""
-    columns, text = models.frame_columns(model), learner_of(model).features.text
-    spelled = {folded(name): name for name in (*text, *columns)}
-    kinds, takes_any = {}, takes_any_column(model)
+    columns, listed = models.frame_columns(model), _listed_kinds(model)
+    spelled = {folded(name): name for name in (*listed, *columns)}
+    takes_any = takes_any_column(model)
+    kinds: dict[str, Kind | None] = {}
     for column, kind in chosen.items():
         field = spelled.get(folded(column), column)
-        if (kind == Kind.TEXT) != (field in text):
-            raise ValueError(f"the model's text columns are {list(text)}, and cannot change")
+        if listed.get(field, kind) != kind or (
+            kind in (Kind.TEXT, Kind.DATE) and field not in listed
+        ):
+            raise ValueError(f"the model does not read {field!r} as {kind}: leave the option out")
         if takes_any or field in columns:
             kinds[field] = kind
-    kinds |= dict.fromkeys(text, Kind.TEXT)
-    return kinds | {name: _unchosen_kind(block, name) for name in columns if name not in kinds}
+    kinds |= {name: kind for name, kind in listed.items() if kind != Kind.IGNORED}
+    nested = {path for name in block.columns for path in paths(name)[1:]}.intersection(columns)
+    inside = [name for name in block.columns if not nested.isdisjoint(paths(name))]
+    return kinds | {
+        name: _unchosen_kind(block, name) for name in columns + inside if name not in kinds
+    }
 
 
 def _unchosen_kind(block: Block, name: str) -> Kind:
@@ -148,20 +202,44 @@ def _unchosen_kind(block: Block, name: str) -> Kind:
     return Kind.VALUE
 
 
-def _kinds_from_names(model: Any, block: Block) -> dict[str, Kind]:
+def _kinds_from_names(model: Any, block: Block) -> dict[str, Kind | None]:
     """The columns' kinds, from feature names: a numeric column's own, or ``column=value``."""
-    features = learner_of(model).features
-    text = features.text if features else ()
+    schema, listed = models.schema_of(model), _listed_kinds(model)
     columns = {folded(name): name for name in block.columns}
-    fields, kinds = {*text, *map(str, models.schema_of(model).category_fields)}, {}
+    fields = {*listed, *map(str, schema.category_fields)}
+    has_crosses = bool(getattr(learner_of(model).features, "crosses", ()))
+    kinds: dict[str, Kind | None] = {}
     for name in map(str, getattr(model, "feature_names_in_", ())):
         field, equals, _ = name.partition("=")
         if (column := columns.get(folded(name))) is not None:
             kinds[name] = Kind.BOOLEAN if spells_booleans(block, column) else Kind.NUMBER
+        elif has_crosses and " * " in name:
+            continue
+        elif schema.reads_events and (owner := _owner(field, listed, columns, block)):
+            kinds[owner] = listed.get(owner, Kind.LIST)
+        elif schema.reads_events and name.endswith(MISSING):
+            kinds.setdefault(field, listed.get(field))
         elif equals:
-            kinds[field] = Kind.TEXT if field in text else Kind.CATEGORY
+            kinds[field] = listed.get(field, Kind.CATEGORY)
             if block.rows is not None and field not in fields:  # a later record may have this key
                 kinds[name] = Kind.NUMBER
         else:
             kinds[name] = Kind.NUMBER
+    if schema.reads_events and block.rows is not None:  # any of these may be a list of objects
+        kinds |= {
+            path: Kind.LIST for name in kinds for path in paths(name)[1:] if path not in kinds
+        }
     return kinds
+
+
+def _owner(
+    field: str, listed: dict[str, Kind], columns: Collection[str], block: Block
+) -> str | None:
+    """The date or the list that a field is a part of, if any."""
+    if folded(field) in columns:
+        return None
+    if block.typed and (vector := re.match(r"(.*?)\[\d+\]", field)):
+        return vector[1]
+    lists = columns if block.typed and block.rows is None else ()
+    owners = (p for p in paths(field)[1:] if listed.get(p) == Kind.DATE or folded(p) in lists)
+    return next(owners, None)

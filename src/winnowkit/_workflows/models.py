@@ -58,6 +58,10 @@ def hashes_names(model: Any) -> bool:
     return hashes and schema_of(model).is_named
 
 
+def folds_categories(model: Any) -> bool:
+    return bool(getattr(learner_of(model).features, "fold_categories", False))
+
+
 def is_positional(model: Any) -> bool:
     return not (hasattr(model, "feature_names_in_") or hashes_names(model))
 
@@ -91,6 +95,11 @@ def metadata_of(model: Any) -> dict[str, Any]:
 def notes_of(model: Any) -> Any:
     """What `train` recorded with the model. One that was trained in Python has no notes."""
     return metadata_of(model).get(METADATA_KEY, {})
+
+
+def label_spellings(model: Any) -> dict[Any, str]:
+    """How the training file wrote whole-number labels, where Python would write them otherwise."""
+    return dict((notes_of(model).get("layout") or {}).get("label_spellings", ()))
 
 
 def rows_per_call(model: Any) -> int:

@@ -3,13 +3,14 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from winnowkit.io.tables.kinds import Kind
+from winnowkit.base.kinds import Kind
 
 _KINDS = {
     "text": Kind.TEXT,
     "category": Kind.CATEGORY,
     "number": Kind.NUMBER,
     "boolean": Kind.BOOLEAN,
+    "date": Kind.DATE,
     "ignore": Kind.IGNORED,
 }
 _FORMATS_OF_OPTIONS = {
@@ -17,6 +18,9 @@ _FORMATS_OF_OPTIONS = {
     "separator": ("csv", "tsv"),
     "header": ("csv", "tsv"),
     "decimal": ("csv", "tsv", "jsonl", "parquet"),
+    "skip_rows": ("csv", "tsv", "jsonl"),
+    "missing": ("csv", "tsv", "jsonl", "parquet"),
+    "date_order": ("csv", "tsv", "jsonl", "parquet"),
     "first_index": ("svmlight",),
 }
 
@@ -31,13 +35,18 @@ class ReadOptions:
     category: list[str] | None = None
     number: list[str] | None = None
     boolean: list[str] | None = None
+    date: list[str] | None = None
     ignore: list[str] | None = None
     format: str | None = None
     encoding: str | None = None
     separator: str | None = None
     header: bool | None = None
     decimal: str | None = None
+    skip_rows: int | None = None
+    missing: list[str] | None = None
+    date_order: str | None = None
     first_index: int | None = None
+    keep_going: bool = False
 
     def column_kinds(self) -> list[tuple[str, Kind]]:
         given = ((getattr(self, option) or (), kind) for option, kind in _KINDS.items())

@@ -6,7 +6,11 @@ from typing import Any
 from winnowkit import Features, Limits
 
 _PARTS: list[tuple[str, Any, list[str]]] = [
-    ("features", Features, ["ngrams", "standardize", "hash_bits"]),
+    (
+        "features",
+        Features,
+        ["ngrams", "char_ngrams", "crosses", "fold_categories", "standardize", "hash_bits"],
+    ),
     ("limits", Limits, [field.name for field in fields(Limits)]),
 ]
 # A parameter, and the values of another with which it has an effect.

@@ -15,12 +15,13 @@ from winnowkit._workflows import class_weight, models
 from winnowkit._workflows.reader import DataReader
 from winnowkit._workflows.sources import BatchSource
 from winnowkit.base import calibration, epochs, parameters
+from winnowkit.base.kinds import ROLES
+from winnowkit.base.kinds import paths as paths_of
 from winnowkit.features import Features
 from winnowkit.io.batch import Batch, join
 from winnowkit.io.prefetch import prefetched
 from winnowkit.io.shuffle import ShuffleBuffer
-from winnowkit.io.tables.kinds import Kind
-from winnowkit.io.tables.layout import Layout
+from winnowkit.io.tables.names import listing
 
 HOLDS_OUT = "calibration_holds_out"
 """A note that no calibration on memorised rows, such as version 1 made, is left in the model."""
@@ -65,6 +66,10 @@ def train(
     `learners` is that one, or a new classifier and a new regressor for the labels to choose from.
     """
     learner, why = learners[0], None
+    for new in learners:
+        if not models.is_trained(new):
+            folds = settings.get("fold_categories", True)
+            new.features = replace(new.features or Features(), fold_categories=folds)
     if len(learners) == 1:
         batches = reader.batches(paths)
     else:
@@ -87,12 +92,13 @@ def _train(
 ) -> Result:
     with prefetched(unread) as read:
         first = next(read)
-        if not models.is_trained(learner):
-            learner.features = _features_for(learner.features, reader.layout)
-        if settings.get("ngrams", 1) > 1 and not learner.features.text:
-            raise ValueError("ngrams has no effect without text: name a table's column with --text")
+        if reader.layout is None and not models.is_trained(learner):
+            learner.features = replace(learner.features, open_width=True, fold_categories=False)
+        _declare_fields(learner, reader)
+        _check_features(learner.features, reader, settings)
         class_weight.respell(learner, settings, first)
-        batches = class_weight.counting_labels(learner, chain([first], read), known_labels)
+        following = _declaring(chain([first], read), learner, reader)
+        batches = class_weight.counting_labels(learner, following, known_labels)
         with ProgressBar(type(learner).__name__, schedule.shows_progress) as bar:
             if not hasattr(learner, "partial_fit"):
                 return _fit(learner, join(list(batches)), schedule, bar)
@@ -100,11 +106,43 @@ def _train(
             return _make_passes(learner, batches, fraction_read, schedule, bar)
 
 
-def _features_for(features: Features | None, layout: Layout | None) -> Features:
-    if layout is None:
-        return replace(features or Features(), open_width=True)
-    text = sorted(name for name, kind in layout.features().items() if kind == Kind.TEXT)
-    return replace(features or Features(), text=text)
+def _declaring(batches: Iterable[Batch], learner: Any, reader: DataReader) -> Iterator[Batch]:
+    """A column that starts empty is decided when its values arrive."""
+    for batch in batches:
+        _declare_fields(learner, reader)
+        yield batch
+
+
+def _declare_fields(learner: Any, reader: DataReader) -> None:
+    if reader.layout is None or not reader.layout.infers:
+        return
+    features, listed = learner.features, reader.layout.listed
+    changes: dict[str, Any] = {"date_order": reader.tables.date_order}
+    known = {str(name) for role in ROLES.values() for name in getattr(features, role)}
+    for kind, role in ROLES.items():
+        if new := sorted(n for n, found in listed.items() if found == kind and n not in known):
+            changes[role] = (*getattr(features, role), *new)
+    if len(changes) == 1 and changes["date_order"] == features.date_order:
+        return
+    learner.features = replace(features, **changes)
+    # If the user has changed the features too, learning will refuse that.
+    if models.is_trained(learner) and learner._trained.settings["features"] == features:
+        learner._trained.declare_fields(learner.features)
+
+
+def _check_features(
+    features: Features | None, reader: DataReader, settings: dict[str, Any]
+) -> None:
+    for name in ("ngrams", "char_ngrams"):
+        if settings.get(name) not in (None, 1) and not (features and features.text):
+            raise ValueError(
+                f"{name} has no effect without text: name a table's column with --text"
+            )
+    columns = reader.layout.features() if reader.layout else {}
+    known = {path for name in columns for path in paths_of(name)}
+    for path in (str(path) for pair in settings.get("crosses", ()) for path in pair):
+        if path not in known and path.rpartition(".")[0] not in columns:
+            raise ValueError(f"crosses names {path!r}, which is no feature; {listing(columns)}")
 
 
 def _fit(learner: Any, whole: Batch, schedule: Schedule, bar: ProgressBar) -> Result:
@@ -124,7 +162,6 @@ def _make_passes(
     bar: ProgressBar,
 ) -> Result:
     most, is_balanced = schedule.max_passes, getattr(learner, "class_weight", None) == "balanced"
-    previous = copy.copy(learner)._trained if hasattr(learner, "calibration_") else None
     rng = np.random.default_rng(parameters.seed(learner.random_state)) if schedule.shuffle else None
     with ShuffleBuffer(schedule.buffer_bytes, rng) as buffer:
         is_stream = schedule.is_stream and not is_balanced
@@ -133,6 +170,7 @@ def _make_passes(
                 buffer.add(batch)
                 if bar.is_shown:
                     bar.show(fraction_read(), f"read {buffer.n_rows:,} rows")
+        previous = copy.copy(learner)._trained if hasattr(learner, "calibration_") else None
         holds_out = previous is None or _drop_memorised(previous, learner, buffer.n_rows)
         source = BatchSource(learner, batches if is_stream else buffer, fraction_read, most, bar)
         epochs.train(source, previous, is_resumed=models.is_trained(learner))

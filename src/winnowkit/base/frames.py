@@ -4,17 +4,20 @@ import copy
 import functools
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from winnowkit._core import Columns, InputTypeError, column_names, no_fork
+from winnowkit._core import Columns, InputTypeError, category_text, column_names, no_fork
 from winnowkit._utils.imports import import_late
 from winnowkit._utils.types import Array
 
 _ARROW_NUMBER = re.compile(r"bool|u?int\d|halffloat|float|double|decimal")
+# How pandas, Polars and PyArrow name these types.
+_CATEGORICAL = re.compile(r"category|Categorical|Enum|dictionary")
+_DATE = re.compile(r"[dD]ate|timestamp")
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 
 
@@ -33,9 +36,23 @@ class Frame:
         """These columns as an array or a CSR matrix, or None unless all are numeric."""
         raise NotImplementedError
 
-    def records(self, names: list[Any]) -> Iterable[Any]:
-        """The rows of these columns, each of which reads as a dict."""
+    def records(
+        self, names: list[Any], exact: Collection[Any] = (), categorical: bool = False
+    ) -> Iterable[Any]:
+        """The rows of these columns, each of which reads as a dict.
+
+        Numbers become floats, except in `exact` columns. If `categorical`, a column of that type
+        gives strings.
+        """
         raise NotImplementedError
+
+    def columns(self, step: int = 1) -> dict[Any, Sequence[Any]]:
+        """The cells of one row in each `step`, as lists, or as arrays if they are numbers."""
+        raise NotImplementedError
+
+    def typed_columns(self) -> tuple[list[Any], list[Any]]:
+        """Those whose type is categorical, and those whose type is a date."""
+        return [], []
 
     def is_numeric(self) -> bool:
         return self.matrix(self.names) is not None
@@ -50,7 +67,7 @@ class RowsOf(Frame):
     def __init__(self, whole: Frame) -> None:
         self.names, self.index_names, self._rows = whole.names, whole.index_names, slice(0, 0)
         self._matrix = functools.cache(lambda *names: whole.matrix([*names]))
-        self._records = functools.cache(lambda *names: list(whole.records([*names])))
+        self._records = functools.cache(lambda names, *how: list(whole.records([*names], *how)))
 
     def __getitem__(self, rows: slice) -> "RowsOf":
         part = copy.copy(self)
@@ -64,8 +81,10 @@ class RowsOf(Frame):
     def matrix(self, names: list[Any]) -> Any:
         return None if (whole := self._matrix(*names)) is None else whole[self._rows]
 
-    def records(self, names: list[Any]) -> Iterable[Any]:
-        return self._records(*names)[self._rows]
+    def records(
+        self, names: list[Any], exact: Collection[Any] = (), categorical: bool = False
+    ) -> Iterable[Any]:
+        return self._records(tuple(names), tuple(exact), categorical)[self._rows]
 
 
 class _LibraryFrame(Frame):
@@ -94,17 +113,48 @@ class _LibraryFrame(Frame):
     def matrix(self, names: list[Any]) -> Any:
         return self._to_matrix(self._chosen(names))
 
-    def records(self, names: list[Any]) -> Iterable[Any]:
-        dtypes = dict(zip(self.names, self._dtypes(self._frame), strict=True))
-        numeric = [name for name in names if self._is_number(dtypes[name])]
+    def typed_columns(self) -> tuple[list[Any], list[Any]]:
+        types = list(zip(self.names, self._dtypes(self._frame), strict=True))
+        others = [(name, str(dtype)) for name, dtype in types if not self._is_number(dtype)]
+        return (
+            [name for name, dtype in others if _CATEGORICAL.match(dtype)],
+            [name for name, dtype in others if _DATE.match(dtype)],
+        )
+
+    def columns(self, step: int = 1) -> dict[Any, Sequence[Any]]:
+        part = copy.copy(self)
+        part._frame = getattr(self._frame, "iloc", self._frame)[::step]
+        names = [name for name in self.names if name not in self.index_names]
+        numeric = part._numeric(names)
+        columns = part._lists([name for name in names if name not in numeric], True)
+        matrix = part.matrix(list(numeric)) if numeric else np.empty((0, 0))
+        if not isinstance(matrix, np.ndarray):
+            return columns  # sparse, so they are neither codes nor row numbers
+        return columns | dict(zip(numeric, matrix.T, strict=True))
+
+    def records(
+        self, names: list[Any], exact: Collection[Any] = (), categorical: bool = False
+    ) -> Iterable[Any]:
+        skipped = set(exact)
+        numeric = [name for name in self._numeric(names) if name not in skipped]
         matrix = self.matrix(numeric) if numeric else np.empty((0, 0))
-        is_dense = isinstance(matrix, np.ndarray)
+        is_dense, taken = isinstance(matrix, np.ndarray), set(numeric)
         columns = dict(zip(numeric, matrix.T, strict=True)) if is_dense else {}
-        others = [name for name in names if not self._is_number(dtypes[name])]
-        columns |= zip(others, self._to_lists(self._chosen(others)), strict=True)
+        columns |= self._lists([name for name in names if name not in taken], categorical)
         names = [name for name in names if name in columns]
         records = Columns(names, [columns[name] for name in names], len(self._frame))
         return records if is_dense else _with_sparse_values(records, numeric, matrix)
+
+    def _numeric(self, names: list[Any]) -> Collection[Any]:
+        dtypes = dict(zip(self.names, self._dtypes(self._frame), strict=True))
+        return dict.fromkeys(name for name in names if self._is_number(dtypes[name]))
+
+    def _lists(self, names: list[Any], categorical: bool) -> dict[Any, Any]:
+        lists = dict(zip(names, self._to_lists(self._chosen(names)), strict=True))
+        for name in lists.keys() & self.typed_columns()[0] if categorical and names else ():
+            texts = {cell: category_text(cell) for cell in set(lists[name]) - {None}}
+            lists[name] = list(map(texts.get, lists[name]))
+        return lists
 
     def _chosen(self, names: list[Any]) -> Any:
         return self._frame if names == self.names else self._select(names)

@@ -26,7 +26,8 @@ def _from_version_1(attributes: State, model: State) -> None:
         model |= Scaling.undamped(model.pop("field_shifts"), model.pop("field_factors")).state()
     features = model["settings"].get("features")
     if "names" in model:
-        model["other_names"] = None
+        model |= {"other_names": None, "reads_as_version_1": True}
+        model |= {"categorical_columns": [], "date_columns": []}
         return
     model["numbered_columns"] = False
     if features is not None:

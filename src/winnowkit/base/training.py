@@ -17,6 +17,7 @@ from winnowkit._core import (
     pruned_state,
 )
 from winnowkit._learner import Estimator
+from winnowkit._utils.imports import import_late
 from winnowkit._utils.progress import ProgressBar
 from winnowkit._utils.types import (
     Array,
@@ -31,6 +32,7 @@ from winnowkit._utils.types import (
 )
 from winnowkit.base import calibration, epochs, parameters
 from winnowkit.base.classifier import Classifier, check_fit_class_weight, check_stream_class_weight
+from winnowkit.base.frames import Frame
 from winnowkit.base.inputs import as_table, as_weights, count_rows, sliceable
 from winnowkit.limits import compiled
 
@@ -41,10 +43,18 @@ def fit(
     estimator: Fitted, X: Examples, y: Targets, sample_weight: Weights, **options: Any
 ) -> Fitted:
     """Train a new model, and only then replace the estimator's old one."""
-    model = epochs.train(_opened(estimator, X, y, sample_weight, options))
+    model = epochs.train(_opened(estimator, _checked(estimator, X), y, sample_weight, options))
     release_names(estimator, model)
     estimator._start_over_with(model)
     return estimator
+
+
+def _checked(estimator: Estimator, X: Examples) -> Any:
+    table = as_table(X)
+    if isinstance(table, Frame | list | tuple):
+        inference = import_late("winnowkit.base.inference")
+        inference.refuse_numbers_as_categories(table, estimator.features)
+    return table
 
 
 def _opened(

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import fields
 from typing import TypeAlias
 
+from winnowkit._utils.dates import ORDERS
 from winnowkit._workflows.read_options import ReadOptions
 from winnowkit.io.atomic import is_device
 from winnowkit.io.formats import FORMATS
@@ -22,7 +23,8 @@ _COLUMN_HELP = {
     "category": "holds categories, even if they look like numbers",
     "number": "holds numbers",
     "boolean": "holds true and false, which count as 1 and 0",
-    "ignore": "is left out, as an identifier should be",
+    "date": "holds dates, or seconds since 1970",
+    "ignore": "is left out, as identifiers and row numbers are by default",
 }
 
 
@@ -59,7 +61,15 @@ def add_reading(parser: argparse.ArgumentParser, columns_help: str, label_help: 
     add = parser.add_argument_group("reading files (rarely needed)").add_argument
     add("--format", choices=FORMATS, help="default: from the file's name or first line")
     add("--encoding", type=_encoding, help="of a table (default: utf-8)")
-    add("--separator", type=_separator, metavar="CHARACTER", help="between cells, or 'tab'")
+    add("--separator", type=_separator, metavar="CHARACTER", help="between cells; 'tab', 'space'")
+    add("--skip-rows", type=_count, metavar="N", help="lines to pass over at the top of each file")
+    add(
+        "--missing",
+        action="append",
+        metavar="TEXT",
+        help="stands for no value, in any column; repeat it for more. The model remembers it",
+    )
+    add("--date-order", choices=ORDERS, help="of day, month and year, in dates like 01/02/2024")
     add("--header", action=argparse.BooleanOptionalAction, help="whether columns are named")
     add("--decimal", choices=("point", "comma"), help="the decimal mark")
     add(
@@ -83,6 +93,10 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def _count(text: str) -> int:
+    return 0 if text == "0" else positive(text)
+
+
 def _encoding(name: str) -> str:
     try:
         "a".encode(name)
@@ -92,7 +106,7 @@ def _encoding(name: str) -> str:
 
 
 def _separator(text: str) -> str:
-    separator = "\t" if text in ("tab", "\\t") else text
+    separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)
     if len(separator) != 1 or separator in '"\r\n':
         raise argparse.ArgumentTypeError(f"{text!r} is not one character that can separate cells")
     return separator

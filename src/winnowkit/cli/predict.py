@@ -3,7 +3,7 @@
 import argparse
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from typing import Any
 
@@ -14,8 +14,11 @@ from winnowkit._workflows import models
 from winnowkit._workflows.reader import DataReader
 from winnowkit.cli import _options
 from winnowkit.cli._output import csv_cell, plotting, writer
-from winnowkit.io.batch import split
+from winnowkit.io.batch import Batch, split
+from winnowkit.io.files import FileError
 from winnowkit.io.prefetch import prefetched
+
+ERROR_CELL = "#ERROR"
 
 _MOST_POINTS_PLOTTED = 5000
 
@@ -34,6 +37,11 @@ def register(subparsers: _options.Subparsers) -> None:
         help="add each class's probability, if the model has probability=true, as the default does",
     )
     add("--json", action="store_true", help="write JSON Lines, not CSV")
+    add(
+        "--keep-going",
+        action="store_true",
+        help="answer a bad line with an error row, and go on; each line is then one row",
+    )
     _options.add_plot(parser, "the rows on the decision boundary, for a model of two features")
     _options.add_reading(
         parser, _options.FOR_SCORING, "a column to leave out, for a model trained in Python"
@@ -55,18 +63,36 @@ def run(arguments: argparse.Namespace) -> None:
     with (
         writer(arguments.output) as file,
         plotting(arguments.plot, [*inputs, arguments.output or "-"]) as axes,
-        reading(reader.batches([arguments.file], live=True)) as batches,
+        reading(reader.batches_and_faults([arguments.file], live=True)) as batches,
     ):
         points: list[Any] = []
-        for batch in split(batches, models.rows_per_call(model)):
-            with batch.locating_errors():
-                lines = _lines(model, batch.examples(), arguments)
-                file.write("\n".join([*lines, ""]).encode())
-            file.flush()
-            if axes is not None and len(points) < _MOST_POINTS_PLOTTED:
-                points.extend(batch[: _MOST_POINTS_PLOTTED - len(points)].dicts())
+        most_rows = models.rows_per_call(model)
+        for read in batches:
+            for batch in [read] if isinstance(read, FileError) else split([read], most_rows):
+                file.write("\n".join([*_answers(model, batch, arguments), ""]).encode())
+                file.flush()
+                room = _MOST_POINTS_PLOTTED - len(points)
+                if axes is not None and room and isinstance(batch, Batch):
+                    points.extend(batch[:room].dicts())
         if axes is not None:
             plot.decision_boundary(model, points, ax=axes)
+
+
+def _answers(model: Any, rows: Batch | FileError, arguments: argparse.Namespace) -> Iterable[str]:
+    if isinstance(rows, FileError):
+        _, line, problem = rows.args
+        if arguments.json:
+            return [json.dumps({"error": problem, "line": int(line)})]
+        return [f"{ERROR_CELL},{csv_cell(f'line {line}: {problem}')}"]
+    try:
+        with rows.locating_errors():
+            return _lines(model, rows.examples(), arguments)
+    except FileError as error:
+        if not arguments.keep_going:
+            raise
+        middle = len(rows) // 2
+        parts: list[Batch | FileError] = [rows[:middle], rows[middle:]] if middle else [error]
+    return [line for part in parts for line in _answers(model, part, arguments)]
 
 
 def _lines(model: Any, X: Any, arguments: argparse.Namespace) -> Iterator[str]:
@@ -82,7 +108,8 @@ def _lines(model: Any, X: Any, arguments: argparse.Namespace) -> Iterator[str]:
         columns = {"prediction": predicted} | dict(_named(model, *item) for item in numbers.items())
         rows = zip(*columns.values(), strict=True)
         return (json.dumps(dict(zip(columns, row, strict=True))) for row in rows)
-    spelled = {value: csv_cell(_joined(value)) for value in set(predicted)}
+    written = models.label_spellings(model)
+    spelled = {value: csv_cell(written.get(value) or _joined(value)) for value in set(predicted)}
     cells = map(spelled.__getitem__, predicted)
     if not numbers:
         return cells

@@ -12,12 +12,15 @@ from winnowkit import Snapshot, load, plot
 from winnowkit._workflows import class_weight, default_learner, models, training
 from winnowkit._workflows.reader import DataReader
 from winnowkit._workflows.settings import apply_settings
+from winnowkit.base.kinds import Kind
 from winnowkit.base.registry import LEARNERS
 from winnowkit.cli import _options
 from winnowkit.cli._output import plotting, printable
-from winnowkit.io.tables.layout import LABEL_NAMES, Layout
+from winnowkit.io.tables.labels import LABEL_NAMES
+from winnowkit.io.tables.layout import Layout
 
 _BUFFER_MIB = 64
+_MOST_SHOWN, _MOST_NUMBERS_SHOWN = 50, 8  # columns of one kind
 _WORDS = {"true": True, "false": False, "none": None, "null": None, "inf": math.inf}
 
 
@@ -42,7 +45,7 @@ def register(subparsers: _options.Subparsers) -> None:
         default=[],
         metavar="NAME=VALUE",
         help="a parameter of the learner, its Features or its Limits, such as budget=200, "
-        "ngrams=2 or halflife=5000; repeat it for more",
+        "char_ngrams=2,4 or \"crosses=[('a', 'b')]\"; repeat it for more",
     )
     add(
         "--passes",
@@ -170,8 +173,11 @@ def _summary(model: Any, result: training.Result, layout: Layout | None) -> Iter
         kinds = {name: kind for name, kind in layout.columns.items() if name != layout.label}
         for kind in dict.fromkeys(kinds.values()):
             names = [name for name in kinds if kinds[name] == kind]
-            more = f" and {len(names) - 8:,} more" if len(names) > 8 else ""
-            yield f"{kind or 'empty'}: {', '.join(names[:8])}{more}"
+            shown = _MOST_NUMBERS_SHOWN if kind == Kind.NUMBER else _MOST_SHOWN
+            more = f" and {len(names) - shown:,} more" if len(names) > shown else ""
+            yield f"{kind or 'empty'}: {', '.join(names[:shown])}{more}"
+        if order := getattr(model.features, "date_order", None):
+            yield f"date order: {order}"
     if result.why_regressor:
         yield f"predicting numbers, as {result.why_regressor}"
     facts = [f"{result.n_rows:,} rows", f"{model.n_features_in_:,} features"]

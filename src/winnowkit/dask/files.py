@@ -8,16 +8,19 @@ from typing import Any
 
 import numpy as np
 
+from winnowkit.base.kinds import ROLES, Kind
+from winnowkit.features import Features
 from winnowkit.io.files import FileError, read_pieces
 from winnowkit.io.formats import format_of
 from winnowkit.io.svmlight import read_svmlight
 from winnowkit.io.tables.block import Block
+from winnowkit.io.tables.dates import Dates
 from winnowkit.io.tables.delimited import Delimited
 from winnowkit.io.tables.header import Expected
 from winnowkit.io.tables.json_lines import read_json_lines
-from winnowkit.io.tables.kinds import Kind
-from winnowkit.io.tables.layout import Layout, find_column
+from winnowkit.io.tables.layout import Layout
 from winnowkit.io.tables.lines import Lines
+from winnowkit.io.tables.names import find_column
 from winnowkit.io.tables.numbers import Numbers
 from winnowkit.io.tables.parquet import read_parquet
 from winnowkit.io.tables.table import as_examples, concatenate
@@ -34,19 +37,26 @@ def read_svmlight_file(file: Any) -> tuple[Any, Any]:
 
 
 def layout_of(
-    text_fields: Sequence[str], regression: bool, files: Sequence[Any], label: str
+    features: Features | None, regression: bool, files: Sequence[Any], label: str
 ) -> Layout:
     """The first file with rows decides what the columns hold, so that all are read alike."""
+    listed = {str(n): kind for kind, role in ROLES.items() for n in getattr(features, role, ())}
     for file in files:
-        with _opened(file, Expected([label, *text_fields])) as (blocks, _):
+        with _opened(file, Expected([label, *listed])) as (blocks, _):
             for block in blocks:
                 column = find_column(block.file, block.columns, label)
-                for name in text_fields:
+                for name in getattr(features, "text", ()):
                     if name not in block.columns:
                         problem = f"the text field {name!r} is none of the columns"
                         raise FileError(block.file, None, f"{problem}, {[*block.columns]!r:.300}")
-                chosen = dict.fromkeys(text_fields, Kind.TEXT)
-                return Layout.of(block, column, chosen, regression=regression)
+                layout = Layout.of(block, column, regression=regression)
+                # The model reads its own codes and dates.
+                as_given = Kind.VALUE if block.typed else Kind.CATEGORY
+                for name in listed.keys() & block.columns.keys() - {column}:
+                    is_raw = listed[name] in (Kind.CATEGORY, Kind.DATE)
+                    layout.columns[name] = as_given if is_raw else listed[name]
+                layout.decide(block)
+                return layout
     raise FileError(str(files[0]), None, "there are no data rows")
 
 
@@ -57,7 +67,7 @@ def read_table_file(file: Any, layout: Layout) -> tuple[Any, Any]:
             block = layout.align(block, None)
             layout.extend(block)
             layout.check_columns(block)
-            parts.append(layout.read(block, numbers, labelled=True, sort=True))
+            parts.append(layout.read(block, numbers, Dates(), labelled=True, sort=True))
     if not parts:
         return [], []
     X = as_examples(concatenate([X for X, _ in parts]))

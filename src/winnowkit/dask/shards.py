@@ -111,8 +111,7 @@ def _file_shards(
         return [load(read or read_svmlight_file, file) for file in files]
     if read is not None or not isinstance(label, str):
         raise ValueError("with files, y is the name of a table's label column, or else None")
-    text_fields = learner.features.text if learner.features else ()
-    find_layout = partial(layout_of, text_fields, isinstance(learner, Regressor))
+    find_layout = partial(layout_of, learner.features, isinstance(learner, Regressor))
     layout = delayed(find_layout, pure=False)(files, label)
     return [load(read_table_file, file, layout) for file in files]
 

@@ -15,6 +15,12 @@ _BY_SUFFIX = {f".{name}": name for name in FORMATS} | {
     ".json": "jsonl",
 }
 _SVMLIGHT_ROW = re.compile(rb"([-+.,\deE]+\s+)?((qid|\d+):[-+.\deE]+(\s+|$))+")
+# By a file's suffix, or by how one of its first lines starts.
+_FOREIGN = {
+    "ARFF": (".arff", re.compile(rb"(?im)\A(?:\s*%.*\n)*+\s*@relation\s")),
+    "fastText": (".ft", re.compile(rb"\s*__label__\S+ ")),
+    "Vowpal Wabbit": (".vw", re.compile(rb"[-+.\d]+(?: [-.\d]+){0,2} (?:'?\w*\|\w+ |\| \S+:\S)")),
+}
 _BARE_LABEL = re.compile(rb"([-+.\d]+)?")
 
 
@@ -29,6 +35,13 @@ def format_of(file: str, head: bytes, is_svmlight: bool | None = None) -> str:
         return form
     if head.startswith(b"PAR1"):
         return "parquet"
+    for name, (suffix, start) in _FOREIGN.items():
+        if suffix in PurePath(file.lower()).suffixes or start.match(head.removeprefix(BOM_UTF8)):
+            problem = (
+                f"the {name} format is not read: convert it to CSV, JSON Lines or svmlight, or if "
+                "it is one of those, give --format"
+            )
+            raise FileError(file, None, problem)
     if is_svmlight:
         return "svmlight"
     if head.startswith(b"PK\x03\x04"):

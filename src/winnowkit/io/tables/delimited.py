@@ -2,6 +2,7 @@
 
 import io
 import re
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 
 from winnowkit._core import split_delimited
@@ -11,7 +12,7 @@ from winnowkit.io.tables.block import CELLS_PER_BLOCK, CHARACTERS_PER_BLOCK, Blo
 from winnowkit.io.tables.dialect import Dialect, NumberedRow, choose_dialect, is_blank
 from winnowkit.io.tables.header import (
     Expected,
-    are_numbers,
+    are_values,
     find_header,
     numbered,
     positional_names,
@@ -19,10 +20,11 @@ from winnowkit.io.tables.header import (
 )
 from winnowkit.io.tables.lines import MOST_CHARACTERS, Lines
 from winnowkit.io.tables.numbers import Numbers
+from winnowkit.io.tables.recovery import line_by_line
 
 _SAMPLE_LINES = 200
 _MOST_EMPTY_FIRST_LINES = 10_000
-_PLAIN_SEPARATORS = ("\t", ";", "|", ",")
+PLAIN_SEPARATORS = ("\t", ";", "|", ",")
 
 
 class Delimited:
@@ -38,6 +40,7 @@ class Delimited:
         expected: Expected,
         *,
         separator: str | None = None,
+        usual_separator: str | None = None,
         has_header: bool | None = None,
         eager: bool = False,
         keeps_empty_rows: bool = False,
@@ -46,16 +49,18 @@ class Delimited:
         self._header_line, self._names = 0, list[str]()
         head, has_values = self._head(separator, has_header, expected)
         if has_values:
-            self.dialect, sample = choose_dialect(list(io.StringIO(head)), separator)
+            first_lines = list(io.StringIO(head))
+            self.dialect, rows = choose_dialect(lines.file, first_lines, separator, usual_separator)
+            sample = [(lines.n_lines + line, cells) for line, cells in rows]
             self._header_line, self._names = find_header(lines.file, sample, has_header, expected)
         else:
             self.dialect, sample = self._name_empty_rows(head, separator, has_header, expected), []
         # Files joined end to end repeat the header, but one word alone may as well be data.
-        self._last_names = set(self._names[-1:]) | {
-            cells[len(self._names) - 1] for line, cells in sample if line == self._header_line
-        }
+        header = next((cells for line, cells in sample if line == self._header_line), self._names)
+        self._last_names = {*self._names[-1:], *header[len(self._names) - 1 : len(self._names)]}
+        self._n_header_cells, self._has_warned = len(header), False
         if len(self._names) == 1:
-            if not are_numbers(cells[0] for line, cells in sample if line != self._header_line):
+            if not are_values(cells[0] for line, cells in sample if line != self._header_line):
                 self._last_names.clear()
             # No separator shows whether this is CSV, where a quoted cell may span lines.
             form = format_by_name(lines.file) or ("csv" if self._header_line else None)
@@ -67,7 +72,7 @@ class Delimited:
     ) -> tuple[str, bool]:
         """The first lines, and whether they have a value, past any that may be above a header."""
         lines, n_empty, wait = self._lines, 0, not self._eager
-        value = re.compile(rf'[^\s"{re.escape(separator or "".join(_PLAIN_SEPARATORS))}]')
+        value = re.compile(rf'[^\s"{re.escape(separator or "".join(PLAIN_SEPARATORS))}]')
         while n_empty < _MOST_EMPTY_FIRST_LINES:
             lines.peek(n_empty + 1, MOST_CHARACTERS, wait=True)
             head, n_lines = lines.peek(n_empty + _SAMPLE_LINES, MOST_CHARACTERS, wait=wait)
@@ -86,7 +91,7 @@ class Delimited:
     def _name_empty_rows(
         self, head: str, separator: str | None, has_header: bool | None, expected: Expected
     ) -> Dialect:
-        separator = separator or next((s for s in _PLAIN_SEPARATORS if s in head), "\t")
+        separator = separator or next((s for s in PLAIN_SEPARATORS if s in head), "\t")
         dialect = Dialect(separator, spans_lines=separator != "\t")
         if not has_header and self._has_rows(head, expected):
             rows = dialect.rows(self._lines.file, io.StringIO(head))
@@ -105,14 +110,27 @@ class Delimited:
         return Numbers(point, point_is_usual=self.dialect.separator != ";")
 
     def __iter__(self) -> Iterator[Block]:
-        if not self._names:
-            return
-        most_rows = max(CELLS_PER_BLOCK // len(self._names), 100)
+        most_rows = max(CELLS_PER_BLOCK // max(len(self._names), 1), 100)
+        self._skip_header()
+        while self._names and (
+            block := self._plain_block(most_rows) or self._parsed_block(most_rows)
+        ):
+            yield block
+
+    def read_past_faults(self) -> Iterator[Block | FileError]:
+        """Each line is a row, so that a stray quote cannot swallow the lines after it."""
+
+        def parse(line: int, text: str) -> list[str] | None:
+            [(_, cells)] = self.dialect.rows(self._lines.file, [text], line)
+            return self._data_cells(line, cells)
+
+        self._skip_header()
+        return line_by_line(self._lines, parse, self._of_rows) if self._names else iter(())
+
+    def _skip_header(self) -> None:
         for line, _ in self._rows() if self._header_line else ():
             if line >= self._header_line:
                 break
-        while block := self._plain_block(most_rows) or self._parsed_block(most_rows):
-            yield block
 
     def _rows(self) -> Iterator[NumberedRow]:
         return self.dialect.rows(self._lines.file, self._lines, self._lines.n_lines + 1)
@@ -120,7 +138,7 @@ class Delimited:
     def _plain_block(self, most_rows: int) -> Block | None:
         """What `_parsed_block` would give, many times as fast, or None."""
         lines, names, (separator, spans_lines) = self._lines, self._names, self.dialect
-        if not any(names) or separator not in _PLAIN_SEPARATORS:
+        if not any(names) or separator not in PLAIN_SEPARATORS:
             return None
         text, n_rows = lines.peek(most_rows, CHARACTERS_PER_BLOCK, wait=not self._eager)
         columns = split_delimited(text.encode(), n_rows, len(names), ord(separator), spans_lines)
@@ -132,27 +150,47 @@ class Delimited:
         return self._block(range(lines.n_lines - n_rows + 1, lines.n_lines + 1), columns)
 
     def _parsed_block(self, most_rows: int) -> Block | None:
-        lines, width, start = self._lines, len(self._names), self._lines.n_characters
-        rows: list[NumberedRow] = []
+        lines, start = self._lines, self._lines.n_characters
+        rows: dict[int, list[str]] = {}
         for line, cells in self._rows():
-            if not is_blank(cells):
-                if len(cells) != width and (len(cells) < width or not is_blank(cells[width:])):
-                    problem = f"the table has {width} columns, but this row has {len(cells)}"
-                    raise FileError(lines.file, line, problem)
-                if cells[width - 1] not in self._last_names or not self._is_header(cells):
-                    rows.append((line, cells[:width] if len(cells) > width else cells))
-            elif self._keeps_empty_rows and len(cells) >= width:
-                rows.append((line, cells[:width]))
+            if (data := self._data_cells(line, cells)) is not None:
+                rows[line] = data
             if rows and (
                 len(rows) == most_rows
                 or lines.n_characters - start > CHARACTERS_PER_BLOCK
                 or (self._eager and not lines.n_waiting)
             ):
                 break
-        if not rows:
+        return self._of_rows(rows) if rows else None
+
+    def _data_cells(self, line: int, cells: list[str]) -> list[str] | None:
+        """One for each column, or None if the row is padding or a repeat of the header."""
+        width = len(self._names)
+        if is_blank(cells):
+            return cells[:width] if self._keeps_empty_rows and len(cells) >= width else None
+        if len(cells) != width:
+            self._check_extra_cells(line, cells)
+        if cells[width - 1] in self._last_names and self._is_header(cells):
             return None
-        numbers, by_row = zip(*rows, strict=True)
-        return self._block(numbers, zip(*by_row, strict=False))
+        return cells[:width] if len(cells) > width else cells
+
+    def _check_extra_cells(self, line: int, cells: list[str]) -> None:
+        file, width = self._lines.file, len(self._names)
+        if len(cells) > width and is_blank(cells[width:]):
+            return
+        if len(cells) != self._n_header_cells:
+            problem = (
+                f"the table has {width} columns, but this row has {len(cells)}: correct or remove "
+                f"it, and put quotes around any cell that holds {self.dialect.separator!r}"
+            )
+            raise FileError(file, line, problem)
+        if not self._has_warned:
+            problem = "the last columns have no names, so their values are left out"
+            warnings.warn(str(FileError(file, line, problem)), stacklevel=2)
+            self._has_warned = True
+
+    def _of_rows(self, rows: dict[int, list[str]]) -> Block:
+        return self._block(list(rows), zip(*rows.values(), strict=False))
 
     def _is_header(self, cells: list[str]) -> bool:
         return [cell.strip() for cell in unmarked(cells)[: len(self._names)]] == self._names

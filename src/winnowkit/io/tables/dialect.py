@@ -7,6 +7,7 @@ from importlib.util import find_spec, module_from_spec
 from operator import length_hint
 from typing import Any, NamedTuple, TypeAlias
 
+from winnowkit.base.kinds import looks_numeric
 from winnowkit.io.files import FileError
 from winnowkit.io.tables.lines import MOST_CHARACTERS
 
@@ -54,7 +55,7 @@ class Dialect(NamedTuple):
                 yield line, cells or [""]
                 line, size = reader.line_num + first_line, 0
         except _csv.Error as error:
-            problem = f"a quote is misplaced or never closed ({error})"
+            problem = f"a quote is misplaced or never closed ({error}): double any inside a cell"
             if self.separator == "\t":
                 problem += "; if quotes are ordinary characters here, give --format tsv"
             raise FileError(file, line, problem) from None
@@ -67,6 +68,7 @@ class Dialect(NamedTuple):
         return cells
 
 
+_FEWEST_LINES = 5  # in fewer, a second separator may recur by chance
 # In order of preference. Commas come last since they are also decimal marks.
 _DIALECTS = (Dialect("\t", False), Dialect("\t"), Dialect(";"), Dialect("|"), Dialect(","))
 
@@ -81,9 +83,16 @@ def usual_width(rows: list[NumberedRow]) -> tuple[int, int]:
     return max(widths.items(), key=lambda item: item[::-1], default=(0, 0))
 
 
-def choose_dialect(sample: list[str], separator: str | None) -> tuple[Dialect, list[NumberedRow]]:
-    """The dialect that splits the sample most evenly, and the rows, other than blank ones."""
+def choose_dialect(
+    file: str, sample: list[str], separator: str | None, usual: str | None
+) -> tuple[Dialect, list[NumberedRow]]:
+    """The dialect that splits the sample most evenly, and the rows, other than blank ones.
+
+    If two separators split every line alike, the right one leaves more cells that are numbers.
+    `usual` is one more to try.
+    """
     candidates = [dialect for dialect in _DIALECTS if separator in (None, dialect.separator)]
+    candidates += [Dialect(usual)] if usual and not separator else []
     trials = [
         (dialect, _try(dialect, sample)) for dialect in candidates or [Dialect(separator or ",")]
     ]
@@ -93,7 +102,20 @@ def choose_dialect(sample: list[str], separator: str | None) -> tuple[Dialect, l
         return count / len(trial[1]) if width > 1 else 0
 
     best = max(trials, key=evenness)
-    return best if evenness(best) or separator else trials[0]
+    if evenness(best) < 1 or best[0].separator == "\t":
+        return best if evenness(best) or separator else trials[0]
+    even = [(_share_of_numbers(trial[1]), trial) for trial in trials if evenness(trial) == 1]
+    most = max(share for share, _ in even)
+    best, *rivals = [trial for share, trial in even if share == most]
+    if rivals and most == 0 and len(best[1]) >= _FEWEST_LINES:
+        both = f"{best[0].separator!r} and {rivals[0][0].separator!r}"
+        raise FileError(file, None, f"both {both} split every line: give --separator")
+    return best
+
+
+def _share_of_numbers(rows: list[NumberedRow]) -> float:
+    cells = [cell for _, cells in rows[:20] for cell in cells[:100]]
+    return sum(map(looks_numeric, cells)) / len(cells)
 
 
 def _try(dialect: Dialect, sample: list[str]) -> list[NumberedRow]:

@@ -2,15 +2,16 @@
 
 import json
 import re
-from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 from typing import Any
 
 from winnowkit._core import split_json
 from winnowkit.io.files import FileError
-from winnowkit.io.tables.block import CHARACTERS_PER_BLOCK, Block
+from winnowkit.io.tables.block import CHARACTERS_PER_BLOCK, Block, flat_record
 from winnowkit.io.tables.lines import Lines
+from winnowkit.io.tables.recovery import line_by_line
 
 _CHARACTERS_PER_BLOCK = CHARACTERS_PER_BLOCK // 4
 MOST_DEPTH = 100
@@ -22,6 +23,13 @@ def read_json_lines(lines: Lines, *, eager: bool = False) -> Iterator[Block]:
     """If `eager`, a block is no more than what has arrived."""
     while block := _uniform_block(lines, eager) or _parsed_block(lines, eager):
         yield block
+
+
+def read_past_faults(lines: Lines) -> Iterator[Block | FileError]:
+    def parse(line: int, text: str) -> dict[str, Any] | None:
+        return None if text.isspace() else _parse(lines.file, line, text)
+
+    return line_by_line(lines, parse, partial(Block.of_records, lines.file))
 
 
 def _uniform_block(lines: Lines, eager: bool) -> Block | None:
@@ -53,7 +61,7 @@ def _parsed_block(lines: Lines, eager: bool) -> Block | None:
         is_full = lines.n_characters - start > _CHARACTERS_PER_BLOCK
         if records and (is_full or (eager and not lines.n_waiting)):
             break
-    return _block(lines.file, records) if records else None
+    return Block.of_records(lines.file, records) if records else None
 
 
 def _parse(file: str, line: int, text: str) -> dict[str, Any]:
@@ -67,7 +75,7 @@ def _parse(file: str, line: int, text: str) -> dict[str, Any]:
     # Python can parse values that are too deep for it to print or compare.
     if text.count("[") + text.count("{") > MOST_DEPTH and _is_too_deep(record):
         raise FileError(file, line, f"values are nested more than {MOST_DEPTH} deep")
-    return record
+    return flat_record(file, line, record) if text.count("{") > 1 else record
 
 
 def _is_too_deep(record: dict[str, Any]) -> bool:
@@ -76,13 +84,3 @@ def _is_too_deep(record: dict[str, Any]) -> bool:
         members = (part.values() if isinstance(part, dict) else part for part in level)
         level = [item for item in chain.from_iterable(members) if isinstance(item, list | dict)]
     return bool(level)
-
-
-def _block(file: str, records: dict[int, dict[str, Any]]) -> Block:
-    cells: dict[str, list[Any]] = defaultdict(list)
-    rows: dict[str, list[int]] = defaultdict(list)
-    for row, record in enumerate(records.values()):
-        for name, cell in record.items():
-            cells[name].append(cell)
-            rows[name].append(row)
-    return Block(file, list(records), dict(cells), rows=dict(rows))

@@ -1,6 +1,6 @@
 """Which column is the label and what the others hold: all that a model needs to read a table."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -8,23 +8,16 @@ from typing import Any, Self
 import numpy as np
 
 from winnowkit._utils.types import Array
+from winnowkit.base import kinds
+from winnowkit.base.kinds import Kind
 from winnowkit.io.files import FileError
-from winnowkit.io.tables import kinds
+from winnowkit.io.tables import cells, labels
 from winnowkit.io.tables.block import Block, check_width
-from winnowkit.io.tables.header import Expected, folded
-from winnowkit.io.tables.kinds import Kind
+from winnowkit.io.tables.dates import Dates
+from winnowkit.io.tables.header import Expected, are_numbered, folded
+from winnowkit.io.tables.names import find_column, listing
 from winnowkit.io.tables.numbers import Numbers
 from winnowkit.io.tables.table import Table
-
-LABEL_NAMES = ("label", "target", "class", "y")
-_READERS: dict[Kind | None, Callable[[Block, str], list[Any]]] = {
-    None: lambda block, name: [None] * len(block.columns[name]),
-    Kind.SET: kinds.read_sets,
-    Kind.BOOLEAN: kinds.read_booleans,
-    Kind.CATEGORY: kinds.read_strings,
-    Kind.TEXT: kinds.read_strings,
-    Kind.VALUE: kinds.read_values,
-}
 
 
 @dataclass
@@ -34,34 +27,72 @@ class Layout:
     label: str | None
     optional: set[str] = field(default_factory=set)
     """Columns that some training records lacked."""
+    label_spellings: dict[int, str] = field(default_factory=dict)
+    """Of the whole numbers that were written otherwise than Python writes them, such as +1."""
+    infers: bool = False
+    """Whether the model's `Features` can be told of text, dates and identifiers."""
+    crosses: Sequence[tuple[Any, Any]] = ()
+    listed: dict[str, Kind] = field(default_factory=dict)
+    """The columns decided so far that `Features` must list. It is replaced, and never changed."""
 
     @classmethod
-    def of(
-        cls, block: Block, label: str | None, chosen: Mapping[str, Kind], *, regression: bool
-    ) -> Self:
-        """Decide from the first block, except for the columns whose kind the user has chosen."""
-        given = {
-            find_column(block.file, block.columns, name): kind for name, kind in chosen.items()
-        }
-        columns = {name: given.get(name) or kinds.kind_of(block, name) for name in block.columns}
-        if label is not None and regression:
-            columns[label] = Kind.NUMBER
-        elif label is not None:
-            as_label = {Kind.NUMBER: Kind.INTEGER, Kind.TEXT: Kind.CATEGORY, None: Kind.CATEGORY}
-            columns[label] = as_label.get(columns[label], columns[label])
-            if columns[label] == Kind.IGNORED:
-                raise FileError(block.file, None, f"the label, {label!r}, cannot be ignored")
+    def of(cls, block: Block, label: str | None, *, regression: bool) -> Self:
+        """With only the label decided."""
+        columns: dict[str, Kind | None] = dict.fromkeys(block.columns)
+        if label is not None:
+            columns[label] = Kind.NUMBER if regression else labels.kind_of(block, label)
         return cls(columns, label)
 
     def as_json(self) -> dict[str, Any]:
-        # Pairs, because the order matters.
-        columns = list(self.columns.items())
-        return {"columns": columns, "label": self.label, "optional": sorted(self.optional)}
+        return {
+            "columns": list(self.columns.items()),  # pairs, because the order matters
+            "label": self.label,
+            "optional": sorted(self.optional),
+            "label_spellings": list(self.label_spellings.items()),
+        }
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> Self:
         columns = {name: kind and Kind(kind) for name, kind in saved["columns"]}
-        return cls(columns, saved["label"], set(saved["optional"]))
+        spellings = {int(label): str(text) for label, text in saved.get("label_spellings", ())}
+        return cls(columns, saved["label"], set(saved["optional"]), spellings)
+
+    def choose(self, block: Block, chosen: Mapping[str, Kind]) -> None:
+        """Take the user's word for these columns."""
+        for name, kind in chosen.items():
+            if name != self.label:
+                self._settle(block, {name: kind})
+            elif kind == Kind.IGNORED:
+                raise FileError(block.file, None, f"the label, {name!r}, cannot be ignored")
+            elif self.columns[name] != Kind.NUMBER:
+                self.columns[name] = labels.as_label(kind)
+
+    def decide(self, block: Block) -> None:
+        """Find the kinds of the undecided columns that have values here."""
+        ignored = {name for name, kind in self.columns.items() if kind == Kind.IGNORED}
+        new = {n: values for n, values in block.columns.items() if self.columns.get(n) is None}
+        inside = [name for name in new if ignored and not ignored.isdisjoint(kinds.paths(name))]
+        self.columns |= dict.fromkeys(new) | dict.fromkeys(inside, Kind.IGNORED)
+        new = {name: values for name, values in new.items() if self.columns[name] is None}
+        if self.infers:
+            has_others = bool(new) and any(self.features().values())
+            self._settle(block, kinds.kinds_of(new, self.crosses, has_others))
+            return
+        for name, values in new.items():
+            kind = kinds.plain_kind(kinds.present_cells(values))
+            self.columns[name] = Kind.CATEGORY if kind in (Kind.TEXT, Kind.DATE) else kind
+
+    def _settle(self, block: Block, found: Mapping[str, Kind | None]) -> None:
+        self.columns |= found
+        # In CSV every number is a string, which a caller in Python will have converted.
+        listed = {
+            name: kind
+            for name, kind in found.items()
+            if kind
+            and (block.typed or kind != Kind.NUMBER)
+            and kinds.is_declared(kind, block.columns.get(name, ()))
+        }
+        self.listed = self.listed | listed if listed else self.listed
 
     def features(self) -> dict[str, Kind | None]:
         return {
@@ -80,6 +111,10 @@ class Layout:
 
         If `by_record`, what a record's keys mean does not depend on which others are in its block.
         """
+        if places := self._by_position(block):
+            with suppress(FileError):
+                label = label and places[find_column(block.file, block.columns, label)]
+            block = block.renamed(places)
         if label and self.label:
             block = self._with_label(block, label, self.label)
         if block.columns.keys() <= self.columns.keys():
@@ -91,7 +126,16 @@ class Layout:
             name: name if name in self.columns else absent.pop(folded(name), name)
             for name in block.columns
         }
-        return _renamed(block, names)
+        return block.renamed(names)
+
+    def _by_position(self, block: Block) -> dict[str, str]:
+        """What each column is to a model that learned from no header, if this file has one."""
+        if block.rows is not None or not are_numbered(self.columns):
+            return {}
+        if not self.columns.keys().isdisjoint(map(folded, block.columns)):
+            return {}
+        orders = [order for order in self.expected().orders if len(order) == len(block.columns)]
+        return dict(zip(block.columns, orders[0], strict=True)) if orders else {}
 
     def _with_label(self, block: Block, given: str, label: str) -> Block:
         with suppress(FileError):
@@ -107,7 +151,7 @@ class Layout:
             problem = f"column {column!r} is one of the model's features, so it cannot be the label"
             raise FileError(block.file, None, problem)
         names = {name: name for name in block.columns if name != label}
-        return _renamed(block, names | {column: label})
+        return block.renamed(names | {column: label})
 
     def admitting(self, names: Iterable[str], kind: Kind) -> Self:
         """With those of the names that are new, as columns that a record may lack."""
@@ -115,21 +159,16 @@ class Layout:
         columns = self.columns | dict.fromkeys(new, kind)
         return replace(self, columns=columns, optional=self.optional.union(new))
 
-    def extend(self, block: Block) -> None:
+    def extend(self, block: Block, *, is_first: bool = False) -> None:
         """Take in what a block of training data shows for the first time."""
-        n_new = sum(name not in self.columns for name in block.columns)
-        check_width(block.file, block.lines[-1], len(self.columns) + n_new)
-        for name in block.columns:
-            if name not in self.columns:
-                if block.rows is None:
-                    problem = f"column {name!r} was not in the data that training began with"
-                    raise FileError(block.file, None, problem)
-                self.optional.add(name)
-            if self.columns.get(name) is None:
-                kind = kinds.kind_of(block, name)
-                self.columns[name] = Kind.CATEGORY if kind == Kind.TEXT else kind
-            if self.columns[name] == Kind.SET and name != self.label:
-                raise block.error(name, 0, kinds.NESTED)
+        new = [name for name in block.columns if name not in self.columns]
+        check_width(block.file, block.lines[-1], len(self.columns) + len(new))
+        if block.rows is not None:
+            self.optional.update(new)
+        elif new and not is_first:
+            problem = f"column {new[0]!r} is not in the first file: learn this one with --resume"
+            raise FileError(block.file, None, problem)
+        self.decide(block)
         if block.rows is not None:
             complete = {name for name, rows in block.rows.items() if len(rows) == len(block.lines)}
             self.optional |= self.columns.keys() - complete
@@ -137,11 +176,11 @@ class Layout:
     def check_columns(self, block: Block) -> None:
         needed = [n for n, kind in self.features().items() if kind and n not in self.optional]
         if missing := [name for name in needed if name not in block.columns]:
-            problem = f"there is no column {missing[0]!r}, which the model needs"
-            raise FileError(block.file, block.lines[0], f"{problem}; {_listing(block.columns)}")
+            problem = f"there is no column {missing[0]!r}, which the model needs: add it"
+            raise FileError(block.file, block.lines[0], f"{problem}; {listing(block.columns)}")
 
     def read(
-        self, block: Block, numbers: Numbers, *, labelled: bool, sort: bool
+        self, block: Block, numbers: Numbers, dates: Dates, *, labelled: bool, sort: bool
     ) -> tuple[Table | Array, Array | None]:
         """Examples, by column or as an array of dicts, and labels.
 
@@ -150,59 +189,56 @@ class Layout:
         """
         names = [name for name in self.features() if name in block.columns]
         if not names and block.rows is None:
-            raise FileError(block.file, None, f"there are no features; {_listing(block.columns)}")
+            raise FileError(block.file, None, f"there are no features; {listing(block.columns)}")
         all_numeric = all(self.columns[name] == Kind.NUMBER for name in names)
         if sort and (block.rows is not None or not all_numeric):
             names.sort(key=folded)
         label = self._label_of(block) if labelled else None
-        values = self._values(block, numbers, names if label is None else [*names, label])
-        y = None if label is None else self._labels(block, label, values.pop(label))
+        values = self._values(block, numbers, dates, names if label is None else [*names, label])
+        y = (
+            None
+            if label is None
+            else labels.checked(block, label, self.columns[label], values.pop(label))
+        )
         if block.rows is None:
             return Table.of(values, len(block.lines)), y
         if all(len(block.rows[name]) == len(block.lines) for name in values):
             return Table.of(values, len(block.lines), is_frame=False), y
         return _records(len(block.lines), values, block.rows), y
 
-    def _values(self, block: Block, numbers: Numbers, names: list[str]) -> dict[str, Any]:
-        numeric = [name for name in names if self.columns[name] not in _READERS]
-        found = numbers.read(block, numeric)
-        return {
-            name: found[name] if name in found else _READERS[self.columns[name]](block, name)
-            for name in names
-        }
+    def _values(
+        self, block: Block, numbers: Numbers, dates: Dates, names: list[str]
+    ) -> dict[str, Any]:
+        numeric = [name for name in names if self.columns[name] in (Kind.NUMBER, Kind.INTEGER)]
+        dated = [name for name in names if self.columns[name] == Kind.DATE]
+        found = numbers.read(block, numeric) | dates.read(block, dated)
+        return {name: found[name] if name in found else self._read(block, name) for name in names}
+
+    def _read(self, block: Block, name: str) -> list[Any]:
+        match self.columns[name]:
+            case Kind.SET:
+                return cells.read_sets(block, name)
+            case Kind.BOOLEAN:
+                return cells.read_booleans(block, name)
+            case Kind.VALUE | Kind.LIST:
+                return cells.read_values(block, name)
+            case None:  # a value is one that the model has never seen
+                is_left_out = kinds.is_missing if self.infers else lambda _: True
+                return [None if is_left_out(cell) else str(cell) for cell in block.columns[name]]
+        return cells.read_strings(block, name, as_spelled=name == self.label or not self.infers)
 
     def _label_of(self, block: Block) -> str:
         if self.label is None or self.label not in block.columns:
-            problem = f"there is no label column {self.label!r}; {_listing(block.columns)}"
+            problem = (
+                f"there is no label column {self.label!r}: give --label; {listing(block.columns)}"
+            )
             raise FileError(block.file, block.lines[0], problem)
         if block.rows is not None and len(rows := block.rows[self.label]) < len(block.lines):
             row = min(set(range(len(block.lines))).difference(rows))
-            raise FileError(block.file, block.lines[row], f"there is no label {self.label!r}")
-        return self.label
-
-    def _labels(self, block: Block, name: str, values: Any) -> Array:
-        kind = self.columns[name]
-        labels: Array = values if isinstance(values, np.ndarray) else np.array(values, object)
-        missing = np.equal(labels, np.array(None)) | (labels != labels)
-        if missing.any():
-            raise block.error(name, int(missing.argmax()), "the label is missing")
-        if kind != Kind.INTEGER:
-            return labels.astype(bool) if kind == Kind.BOOLEAN else labels
-        whole = (labels == np.rint(labels)) & (np.abs(labels) < 2**53)
-        if not whole.all():
-            problem = (
-                f"{labels[whole.argmin()]} is not a class: choose another --label, name it with "
-                "--category, or to predict numbers, train anew with --learner AdaptiveRegressor"
+            raise FileError(
+                block.file, block.lines[row], f"there is no label {self.label!r}: {labels.REMEDY}"
             )
-            raise block.error(name, int(whole.argmin()), problem)
-        return labels.astype(np.int64)
-
-
-def _renamed(block: Block, names: Mapping[str, str]) -> Block:
-    """With only the columns that `names` has."""
-    rows = block.rows and {new: block.rows[old] for old, new in names.items()}
-    columns = {new: block.columns[old] for old, new in names.items()}
-    return replace(block, columns=columns, rows=rows)
+        return self.label
 
 
 def _respelled(block: Block, names: Collection[str]) -> Block:
@@ -222,43 +258,8 @@ def _respelled(block: Block, names: Collection[str]) -> Block:
 
 def _records(n_rows: int, values: Mapping[str, Any], rows: Mapping[str, Sequence[int]]) -> Array:
     records: list[dict[str, Any]] = [{} for _ in range(n_rows)]
-    for name, cells in values.items():
-        plain = cells.tolist() if isinstance(cells, np.ndarray) else cells
+    for name, column in values.items():
+        plain = column.tolist() if isinstance(column, np.ndarray) else column
         for row, cell in zip(rows[name], plain, strict=True):
             records[row][name] = cell
     return np.array(records, object)
-
-
-def _listing(names: Iterable[str]) -> str:
-    return f"the columns are {', '.join(map(repr, names)):.300}"
-
-
-def find_column(file: str, columns: Collection[str], name: str) -> str:
-    """The column that a user means: by its name in any letter case, or its position from 1."""
-    if name in columns:
-        return name
-    names = list(columns)
-    for candidate in names:
-        if folded(candidate) == folded(name):
-            return candidate
-    if name.isdecimal() and 1 <= int(name) <= len(names):
-        return names[int(name) - 1]
-    raise FileError(file, None, f"there is no column {name!r}; {_listing(names)}")
-
-
-def conventional_label(names: Collection[str]) -> str | None:
-    by_folded = {folded(name): name for name in names}
-    return next((by_folded[name] for name in LABEL_NAMES if name in by_folded), None)
-
-
-def guess_label(block: Block, features: Iterable[str], *, regression: bool) -> str:
-    """A column with a conventional name; else the last or the first, if it can hold classes."""
-    excluded = {find_column(block.file, block.columns, name) for name in features}
-    names = [name for name in block.columns if name not in excluded]
-    if (label := conventional_label(names)) is not None:
-        return label
-    for name in names[-1:] + names[:1]:
-        if regression or kinds.may_be_classes(block, name):
-            return name
-    problem = f"say which column is the label, with --label; {_listing(block.columns)}"
-    raise FileError(block.file, None, problem)

@@ -10,18 +10,22 @@ from winnowkit.io.files import FileError
 
 MOST_CHARACTERS = 2**24  # in a row, on however many lines
 _NULL_CHARACTER = "there is a null character: if this is text in UTF-16, give --encoding"
+_NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 
 
 class Lines:
     """Iterates over lines, each ending in a line feed, and reads no further ahead than asked."""
 
-    def __init__(self, file: str, pieces: Iterable[bytes], encoding: str) -> None:
-        self.file = file
+    def __init__(
+        self, file: str, pieces: Iterable[bytes], encoding: str, strict: bool = True
+    ) -> None:
+        """Unless `strict`, bytes that are not text are left for `check_decoded` to refuse."""
+        self.file, self._encoding = file, encoding
         self.n_lines = self.n_characters = 0
         """In what has been given out so far."""
         self.n_waiting = 0
         """Lines that have arrived, and have not been given out."""
-        self._runs = _runs_of_lines(file, pieces, encoding)
+        self._runs = _runs_of_lines(file, pieces, encoding, strict)
         self._text, self._start = "", 0
 
     def __iter__(self) -> Iterator[str]:
@@ -29,6 +33,11 @@ class Lines:
             line = self._text[self._start : self._text.index("\n", self._start) + 1]
             self.skip(1, len(line))
             yield line
+
+    def check_decoded(self, line: str) -> None:
+        if found := _NOT_TEXT.search(line):
+            problem = _NULL_CHARACTER if found[0] == "\0" else _wrong_encoding(self._encoding)
+            raise FileError(self.file, self.n_lines, problem)
 
     def peek(self, most_lines: int, most_characters: int, *, wait: bool) -> tuple[str, int]:
         """The next lines, up to the one that passes `most_characters`, and their number.
@@ -60,19 +69,25 @@ class Lines:
         return bool(runs)
 
 
-def _runs_of_lines(file: str, pieces: Iterable[bytes], encoding: str) -> Iterator[tuple[str, int]]:
+def _wrong_encoding(encoding: str) -> str:
+    return f"this is not {encoding} text: name the file's encoding with --encoding, such as cp1252"
+
+
+def _runs_of_lines(
+    file: str, pieces: Iterable[bytes], encoding: str, strict: bool
+) -> Iterator[tuple[str, int]]:
     """Whole lines as they arrive, and their number."""
     codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
-    decoder = IncrementalNewlineDecoder(codecs.getincrementaldecoder(codec)(), translate=True)
-    wrong_encoding = f"this is not {encoding} text: name the file's encoding with --encoding"
+    decoding = codecs.getincrementaldecoder(codec)("strict" if strict else "surrogateescape")
+    decoder = IncrementalNewlineDecoder(decoding, translate=True)
     line, unfinished = 1, StringIO()
     for piece in chain(pieces, [b""]):
         try:
             text = decoder.decode(piece, final=not piece)
         except UnicodeError as error:
             before = getattr(error, "object", b"")[: getattr(error, "start", 0)]
-            raise FileError(file, line + before.count(b"\n"), wrong_encoding) from None
-        if (null := text.find("\0")) >= 0:
+            raise FileError(file, line + before.count(b"\n"), _wrong_encoding(encoding)) from None
+        if strict and (null := text.find("\0")) >= 0:
             raise FileError(file, line + text.count("\n", 0, null), _NULL_CHARACTER)
         if not piece and (text or unfinished.tell()) and not text.endswith("\n"):
             text += "\n"

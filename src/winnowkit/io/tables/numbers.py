@@ -3,40 +3,24 @@
 import math
 import re
 from collections import Counter
-from typing import Any
+from decimal import Decimal
 
 from winnowkit._core import has_decimal_marks, read_plain_numbers
 from winnowkit._utils.types import Floats
+from winnowkit.base.kinds import MINUS, SPACES, is_missing
+from winnowkit.io.files import FileError
 from winnowkit.io.tables.block import Block
 
-MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"})
-
-_MINUS = "\N{MINUS SIGN}"
-_SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}'\N{RIGHT SINGLE QUOTATION MARK}"
 _OTHER_MARK = {".": ",", ",": "."}
 _GROUPED = {
-    point: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{other}{_SPACES}])\d{{3}}(\1\d{{3}})*([{point}]\d*)?")
+    point: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{other}{SPACES}])\d{{3}}(\1\d{{3}})*([{point}]\d*)?")
     for point, other in _OTHER_MARK.items()
 }
-# Amounts such as $5 and 12% are included, so that they are refused, not taken for categories.
-_NUMBER_LIKE = re.compile(
-    rf"[-+{_MINUS}($€£¥ ]{{0,3}}[.,]?\d[\d.,{_SPACES}]*([eE][-+]?\d+)?[%$€£¥)-]{{0,2}}|[-+]?inf"
-)
-
-
-def is_missing(cell: Any) -> bool:
-    if isinstance(cell, str):
-        return cell.strip().lower() in MISSING
-    return cell is None or cell != cell
-
-
-def looks_numeric(cell: str) -> bool:
-    return _NUMBER_LIKE.fullmatch(cell.strip()) is not None
 
 
 def _parse(text: str, point: str) -> float:
     """NaN if it is not a number with that decimal mark."""
-    text = text.strip().replace(_MINUS, "-")
+    text = text.strip().replace(MINUS, "-")
     if grouped := _GROUPED[point].fullmatch(text):
         text = text.replace(grouped[1], "")
     return float(read_plain_numbers([text], point)[0][0])
@@ -88,14 +72,16 @@ class Numbers:
                 continue
             if isinstance(cell, str):
                 numbers[position] = _parse(cell, point)
-            elif isinstance(cell, int) and cell.bit_length() < 1024:
+            elif isinstance(cell, Decimal) or (isinstance(cell, int) and cell.bit_length() < 1024):
                 numbers[position] = cell
             if math.isnan(numbers[position]):
-                raise block.error(name, position, _not_a_number(cell, point))
+                raise _not_a_number(block, name, position, point)
         return numbers
 
 
-def _not_a_number(cell: Any, point: str) -> str:
+def _not_a_number(block: Block, name: str, position: int, point: str) -> FileError:
+    cell = block.columns[name][position]
     if isinstance(cell, str) and not math.isnan(_parse(cell, _OTHER_MARK[point])):
-        return f"{cell!r:.60} has the wrong decimal mark: this file's is {point!r}"
-    return f"{cell!r:.60} is not a finite number: correct it, or train with --category or --ignore"
+        problem = f"{cell!r:.60} has the wrong decimal mark: this file's is {point!r}"
+        return block.error(name, position, f"{problem}. Correct it, or give --decimal")
+    return block.not_a(name, position, "a finite number")

@@ -10,7 +10,13 @@ from typing import Any
 
 from winnowkit._utils.imports import require
 from winnowkit.io.files import FileError
-from winnowkit.io.tables.block import CELLS_PER_BLOCK, CHARACTERS_PER_BLOCK, Block, check_width
+from winnowkit.io.tables.block import (
+    CELLS_PER_BLOCK,
+    CHARACTERS_PER_BLOCK,
+    Block,
+    check_width,
+    flat_record,
+)
 from winnowkit.io.tables.header import folded
 from winnowkit.io.tables.lines import MOST_CHARACTERS
 
@@ -22,6 +28,7 @@ _SESSION = "SET enable_progress_bar = false; SET TimeZone = 'UTC'; SET Calendar 
 _SOURCE = "read_parquet(?, hive_partitioning = false)"
 _KEPT_TYPE = re.compile(r"\w*INT|U?INTEGER|BOOLEAN|DOUBLE|VARCHAR|.*\]|(STRUCT|MAP).*")
 _UNBOUNDED_TYPE = re.compile(r"VARCHAR|BLOB|JSON|.*\]|(STRUCT|MAP).*")
+_OBJECT_TYPE = re.compile(r"(STRUCT|MAP).*\)")
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 _ROWS_PER_FETCH = 64
 
@@ -45,7 +52,8 @@ def read_parquet(file: str, wanted: Collection[str] = ()) -> Iterator[Block]:
                         lengths.append(f"length(#{position + 1}::VARCHAR)")
             selected = ", ".join([*columns.values(), _checked_sum(lengths)])
             result = connection.execute(f"SELECT {selected} FROM {_SOURCE}", path)
-            yield from _blocks(file, list(columns), result)
+            is_nested = any(_OBJECT_TYPE.fullmatch(dtype) for _, dtype, *_ in schema)
+            yield from _blocks(file, list(columns), result, is_nested)
     except duckdb.Error as error:
         raise FileError(file, None, str(error).splitlines()[0]) from None
 
@@ -77,7 +85,7 @@ def _checked_sum(lengths: list[str]) -> str:
     return f"CASE WHEN {total} > {MOST_CHARACTERS} THEN {refusal} ELSE {total} END"
 
 
-def _blocks(file: str, names: list[str], result: Any) -> Iterator[Block]:
+def _blocks(file: str, names: list[str], result: Any, is_nested: bool) -> Iterator[Block]:
     """Each row ends with its number of characters, of which a small file can hold very many."""
     most_rows, first = max(CELLS_PER_BLOCK // (len(names) or 1), 100), 1
     while True:
@@ -91,7 +99,14 @@ def _blocks(file: str, names: list[str], result: Any) -> Iterator[Block]:
         if not rows:
             return
         lines = range(first, first + len(rows))
-        yield Block(file, lines, dict(zip(names, zip(*rows, strict=True), strict=False)))
+        if is_nested:
+            records = {
+                line: flat_record(file, line, dict(zip(names, row, strict=False)))
+                for line, row in zip(lines, rows, strict=True)
+            }
+            yield Block.of_records(file, records)
+        else:
+            yield Block(file, lines, dict(zip(names, zip(*rows, strict=True), strict=False)))
         first = lines.stop
 
 

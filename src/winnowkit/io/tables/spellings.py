@@ -1,7 +1,7 @@
 """Noticing one category written in two ways.
 
-They are not merged: "a" and "A" may be meant, and a model that is served in Python would not
-merge them either.
+Labels are never merged, and categories only by a model with `fold_categories`: "a" and "A" may be
+meant.
 """
 
 import unicodedata

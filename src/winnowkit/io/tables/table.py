@@ -1,7 +1,7 @@
 """Examples with named columns, as a learner takes them."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -42,9 +42,14 @@ class Table(Frame):
     def shape(self) -> tuple[int, int]:
         return len(self.numbers), len(self.names)
 
-    def records(self, names: list[str]) -> Columns:
-        sources = {True: iter(self.numbers.T), False: iter(self.objects.T.tolist())}
-        columns = dict(zip(self.names, [next(sources[k]) for k in self.is_number], strict=True))
+    def columns(self, step: int = 1) -> dict[str, Any]:
+        sources = {True: iter(self.numbers[::step].T), False: iter(self.objects[::step].T.tolist())}
+        return dict(zip(self.names, [next(sources[k]) for k in self.is_number], strict=True))
+
+    def records(
+        self, names: list[str], exact: Collection[str] = (), categorical: bool = False
+    ) -> Columns:
+        columns = self.columns()
         return Columns(names, [columns[name] for name in names], len(self.numbers))
 
     def matrix(self, names: list[str]) -> Array | None:
