@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
-from winnowkit._utils import dates as date_parsing
+from winnowkit._core.dates import ORDERS
 from winnowkit._utils.describe import as_call
 from winnowkit._utils.imports import import_late
 from winnowkit._utils.types import Examples
@@ -44,7 +44,7 @@ _ALLOWED = {
         "the shortest and the longest length, from 1 to 8",
         lambda value: _LENGTHS.accepts(value) and list(value) == sorted(value),
     ),
-    "date_order": parameters.one_of(*date_parsing.ORDERS, None),
+    "date_order": parameters.one_of(*ORDERS, None),
 }
 
 

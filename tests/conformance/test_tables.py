@@ -241,7 +241,6 @@ def test_text_cannot_come_from_a_matrix():
 @pytest.mark.parametrize("form", [np.asarray, np.asfortranarray, sparse.csr_array, list])
 def test_a_matrix_is_hashed_as_dicts_of_its_columns_are(learner, form):
     X, y = learner.data(width=40)
-    X[::7, 20] = np.nan
     features = Features(hash_bits=4, open_width=True)
     rows = [{j: value for j, value in enumerate(row) if value} for row in X.tolist()]
     model = loaded(saved(learner(features=features, **learner.without_folds).fit(form(X), y)))
@@ -250,6 +249,8 @@ def test_a_matrix_is_hashed_as_dicts_of_its_columns_are(learner, form):
     for batch in (form(X), rows):
         assert_equal(scores(model, batch), expected)
     assert_equal(score_one(model, X[7]), expected[7])
+    X[7, 20] = rows[7][20] = np.nan
+    assert_equal(scores(model, form(X)), scores(model, rows))
     X[3, 25] = np.inf
     with refused(model, "row 3: feature 25 "):
         model.predict(form(X))
@@ -315,7 +316,7 @@ def test_a_hashed_model_needs_its_text_column(table):
     model = Perceptron(features=Features(text="t", hash_bits=8)).fit(
         [{"t": "a"}, {"t": "b"}], [1, 0]
     )
-    with refused(model, "text field 't'"):
+    with refused(model, "lists the field 't'"):
         model.predict(table({"T": ["a"]}))
 
 

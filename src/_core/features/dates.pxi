@@ -38,7 +38,7 @@ cdef double _parse_seconds(str text, order) except? -1:
             return _seconds_of(from_iso(text))
         except ValueError:
             pass
-    seconds = dates.parse(text, order)
+    seconds = parse_date(text, order)
     return NAN if seconds is None else seconds
 
 
@@ -56,7 +56,7 @@ cdef DateParts _parts_of(double seconds) noexcept:
 cdef object _not_a_date(name, value, order):
     if not isinstance(value, str):
         problem = "is not a date, or seconds since 1970 up to the year 9999"
-    elif not (orders := dates.readings(value)):
+    elif not (orders := readings(value)):
         problem = "is not a date"
     elif order is None:
         problem = f"needs Features(date_order=...), as {' or '.join(map(repr, orders))}"

@@ -118,21 +118,21 @@ cdef class PendingFeatures:
         return index
 
     cdef int add_number(self, Name name) except -1:
-        self._check_type(name, "a number")
+        self.check_type(name, "a number")
         return self.add_name(name)
 
     cdef int add_category(self, Name name, Name field) except -1:
         if self.has_field(field):
             return self.add_name(name)
         value = decode_name(name)[len(str(decode_name(field))) + 1:]
-        self._check_type(field, f"the string {value!r:.60}")
+        self.check_type(field, f"the string {value!r:.60}")
         cdef int index = self.add_name(name)
         if index != SKIPPED_NAME:
             self.n_new_fields = self.new_fields.add(field) + 1
         return index
 
     cdef int add_date(self, Name name, Name field) except -1:
-        self._check_type(field, "a date")
+        self.check_type(field, "a date")
         return self.add_name(name)
 
     cdef int number_index(self, name) except -1:
@@ -140,7 +140,7 @@ cdef class PendingFeatures:
         cdef int index = self.find(name_in(encoded))
         return index if index >= 0 else self.add_number(name_in(encoded))
 
-    cdef int _check_type(self, Name field, str now) except -1:
+    cdef int check_type(self, Name field, str now) except -1:
         """Refuse a field that is known at all, since it is not known as what it is now."""
         if self.has_field(field):
             was = "a string"

@@ -43,9 +43,9 @@ from winnowkit._core.simd.dispatch cimport row_loops
 from winnowkit._core.simd.loops cimport Element, Strided
 
 from winnowkit._core.data.values import PLACEHOLDERS
+from winnowkit._core.dates import parse_date, readings
 from winnowkit._core.features.schema import MISSING, TIMESTAMP
 from winnowkit._core.runtime.errors import InputTypeError, changed_while_read, not_finite
-from winnowkit._utils import dates
 
 cnp.import_array()
 import_datetime()

@@ -221,6 +221,9 @@ cdef class RecordReader:
     cdef int _add_name(self, const Entry* entry, Name name) except -1:
         cdef Span path = Span(entry.path_start, entry.path_size)
         cdef Name field = self.entries.names.name(self.entries.marked(path))
+        if entry.kind == NUMBER and self.pending.reads_table and not self.learning:
+            self.pending.check_type(name, "a number")
+            return SKIPPED_NAME  # its column was always missing, so it is as if never learned
         if entry.kind == NUMBER:
             return self.pending.add_number(name)
         if entry.kind == CATEGORY:

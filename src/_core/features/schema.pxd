@@ -151,7 +151,7 @@ cdef class PendingFeatures:
     cdef int add_category(self, Name name, Name field) except -1
     cdef int add_date(self, Name name, Name field) except -1
     cdef int number_index(self, name) except -1
-    cdef int _check_type(self, Name field, str now) except -1
+    cdef int check_type(self, Name field, str now) except -1
 
     cdef inline PyObject* largest(self) noexcept:
         """The vocabulary in which most names are: the schema's, or the one of new names."""

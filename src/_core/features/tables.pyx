@@ -136,6 +136,8 @@ cdef bint _has_plain_columns(
             return False
     if not (schema.allows_missing and unknown):
         return True
+    if kept is None:
+        return False
     # A column of strings looks numeric when all of them are missing. And a stream takes each name
     # with its first value, however it is cut into batches.
     start, stop = 0, matrix.shape[0]

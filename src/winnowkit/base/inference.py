@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from winnowkit._core import InputTypeError
-from winnowkit._utils import dates
+from winnowkit._core.dates import AmbiguousDateError, order_of
 from winnowkit._utils.types import Examples
 from winnowkit.base import kinds
 from winnowkit.base.frames import Frame
@@ -80,8 +80,8 @@ def _check_numbers(name: Any, cells: Sequence[Any]) -> None:
 
 def _date_order(columns: Mapping[Any, Sequence[Any]]) -> str | None:
     try:
-        return dates.order_of(cell for cells in columns.values() for cell in cells)
-    except dates.AmbiguousDateError as error:
+        return order_of(cell for cells in columns.values() for cell in cells)
+    except AmbiguousDateError as error:
         raise ValueError(f"{error}: give date_order={error.options(repr)}") from None
 
 

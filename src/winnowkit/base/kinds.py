@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from winnowkit import _core
-from winnowkit._utils import dates
+from winnowkit._core.dates import readings
 
 MINUS = "\N{MINUS SIGN}"
 SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}'\N{RIGHT SINGLE QUOTATION MARK}"
@@ -77,7 +77,7 @@ def looks_numeric(cell: str) -> bool:
 
 def is_date(cell: Any) -> bool:
     if isinstance(cell, str):
-        return not cell.isdigit() and bool(dates.readings(cell))
+        return not cell.isdigit() and bool(readings(cell))
     return isinstance(cell, date | np.datetime64)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import fields
 from typing import TypeAlias
 
-from winnowkit._utils.dates import ORDERS
+from winnowkit._core.dates import ORDERS
 from winnowkit._workflows.read_options import ReadOptions
 from winnowkit.io.atomic import is_device
 from winnowkit.io.formats import FORMATS

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from winnowkit._utils import dates
+from winnowkit._core.dates import AmbiguousDateError, order_of, parse_date, readings
 from winnowkit.base.kinds import is_missing
 from winnowkit.io.tables.block import Block
 
@@ -16,17 +16,17 @@ class Dates:
     def read(self, block: Block, names: list[str]) -> dict[str, list[Any]]:
         """Seconds since 1970 for strings. Other cells are left for the model to read."""
         texts = [cell for name in names for cell in block.columns[name] if isinstance(cell, str)]
-        seconds = {text: dates.parse(text, self.order) for text in dict.fromkeys(texts)}
+        seconds = {text: parse_date(text, self.order) for text in dict.fromkeys(texts)}
         unread = [text for text in seconds if seconds[text] is None and not is_missing(text)]
         try:
-            self.order = self.order or dates.order_of(unread, self._usual)
-        except dates.AmbiguousDateError as error:
+            self.order = self.order or order_of(unread, self._usual)
+        except AmbiguousDateError as error:
             problem = f"{error}: give --date-order {error.options()}"
             raise block.error(*_find(block, names, error.cell), problem) from None
         for text in unread:
-            seconds[text] = dates.parse(text, self.order)
+            seconds[text] = parse_date(text, self.order)
             if seconds[text] is None:
-                order = f" in the order {self.order}" if dates.readings(text) else ""
+                order = f" in the order {self.order}" if readings(text) else ""
                 raise block.not_a(*_find(block, names, text), f"a date{order}")
         return {
             name: [seconds[cell] if isinstance(cell, str) else cell for cell in block.columns[name]]

@@ -58,7 +58,7 @@ def _seconds(iso: str) -> float:
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
-def parse(text: str, order: str | None) -> float | None:
+def parse_date(text: str, order: str | None) -> float | None:
     """Seconds since 1970, which the text may also be. None unless it is a date in this order."""
     if re.fullmatch(r"\s*\d{9,10}(\.\d+)?\s*", text):
         return float(text)
