@@ -75,8 +75,7 @@ cdef class Handle:
             Give only this many of the largest.
         """
         _check_top(top)
-        parts = _call(self, explain_one, x, label)
-        return parts if top is None or parts is None else dict(list(parts.items())[:top])
+        return _call(self, explain_one, x, (label, top))
 
     def predict_proba_one(self, x, top=None):
         """Each class's probability, as a dict. It needs a classifier with `probability=True`.

@@ -12,6 +12,7 @@ from winnowkit._core.targets.chunk cimport Chunk
 cdef class Scratch:
     cdef RowStorage read, widened, prepared
     cdef Buffer scores, targets, errors
+    cdef Buffer parts, order  # of an explanation
     cdef Py_ssize_t row_number  # in the batch that is being learned
     cdef Py_ssize_t position_in_step
 
@@ -28,7 +29,10 @@ cdef class Scorer:
     cdef int score_rows(
         self, Batch batch, Py_ssize_t start, Py_ssize_t count, Scratch scratch, double* scores
     ) except -1 nogil
-    cdef tuple explain(self, const Row* row, Py_ssize_t output, Scratch scratch)
+    cdef Py_ssize_t explain(
+        self, const Row* row, Py_ssize_t output, Scratch scratch, Buffer parts
+    ) except -1
+    cdef object key_of_part(self, Py_ssize_t position)
     cdef Scorer for_scoring(self, Batch batch)
     cdef double cycles_per_row(self, Batch batch) noexcept nogil
     cdef Py_ssize_t rows_per_step(self, Batch batch) noexcept nogil
@@ -46,6 +50,7 @@ cdef class Scorer:
     cdef Scorer compact(self)
     cdef int expect_compact(self) except -1
     cdef dict state(self)
+    cdef dict packed_state(self, bint as_float32)
     cdef int restore(self, dict state, Py_ssize_t n_features, Py_ssize_t n_outputs) except -1
 
     @cython.final
@@ -54,6 +59,7 @@ cdef class Scorer:
         return 1 if self.n_outputs <= 1 else (self.n_outputs + 7) & ~7
 
 
+cdef object to_float32(array)
 cdef int refuse_overflow() except -1 nogil
 cdef int check_row(const Row* row) except -1 nogil
 cdef int check_scores(const double* scores, Py_ssize_t n_outputs) except -1 nogil

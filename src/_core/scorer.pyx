@@ -1,10 +1,20 @@
 """The two halves of a learner: a scorer, and the update rule that changes it."""
 
+import numpy as np
+
+from libc.float cimport FLT_MAX
 from libc.math cimport isfinite
 
 from winnowkit._core.simd.dispatch cimport row_loops
 
 from winnowkit._core.runtime.errors import NotFiniteError
+
+
+cdef object to_float32(array):
+    if array.size and max(array.max(), -array.min()) > FLT_MAX:
+        raise ValueError("this model has values too large for float32: keep the default dtype")
+    with np.errstate(under="ignore"):
+        return array.astype(np.float32, copy=False)
 
 
 cdef int refuse_overflow() except -1 nogil:
@@ -28,6 +38,7 @@ cdef class Scratch:
     def __cinit__(self):
         self.read, self.widened, self.prepared = RowStorage(), RowStorage(), RowStorage()
         self.scores, self.targets, self.errors = Buffer(), Buffer(), Buffer()
+        self.parts, self.order = Buffer(), Buffer()
 
 
 cdef class Scorer:
@@ -56,9 +67,17 @@ cdef class Scorer:
             self.score(&row, scratch, scores + i * self.score_stride())
         return 0
 
-    cdef tuple explain(self, const Row* row, Py_ssize_t output, Scratch scratch):
-        """(contributions by key, intercept), which add up to the output's score."""
+    cdef Py_ssize_t explain(
+        self, const Row* row, Py_ssize_t output, Scratch scratch, Buffer parts
+    ) except -1:
+        """Write what adds up to an output's score, the intercept last. Return how many precede it.
+
+        If it `explains_by_feature`, there is one for each of the row's values.
+        """
         raise NotImplementedError
+
+    cdef object key_of_part(self, Py_ssize_t position):
+        return position
 
     cdef Scorer for_scoring(self, Batch batch):
         """A scorer that gives the same bits for this batch, as fast as can be."""
@@ -120,6 +139,10 @@ cdef class Scorer:
 
     cdef dict state(self):
         """Named values and arrays. The arrays may be views of live memory."""
+        raise NotImplementedError
+
+    cdef dict packed_state(self, bint as_float32):
+        """Of a compact copy: a state whose large arrays `restore` can score in place."""
         raise NotImplementedError
 
     cdef int restore(self, dict state, Py_ssize_t n_features, Py_ssize_t n_outputs) except -1:

@@ -260,14 +260,24 @@ class Estimator(Handle):
             )
         self._checked_settings()  # a file with a bad parameter might not open
         metadata = vars(self).get("metadata_") if metadata is None else metadata
-        with StateLease(model) as state:
+        with StateLease(model, packed=True) as state:
             saved = model_file.Saved(kind.__name__, self.get_params(), state, metadata)
             model_file.write(place, saved)
         return metadata
 
-    def snapshot(self) -> Snapshot:
-        """An immutable, compact copy that only predicts, and that threads share without a lock."""
-        with StateLease(self._trained, frozen=True) as state:  # its arrays are copies already
+    def snapshot(self, dtype: Any = None) -> Snapshot:
+        """An immutable, compact copy that only predicts, and that threads share without a lock.
+
+        Parameters
+        ----------
+        dtype : "float32", optional
+            Round a linear model's weights, or a kernel model's vectors, which halves their memory.
+            By default the scores keep every bit.
+        """
+        if dtype not in (None, "float32", np.float32):
+            raise ValueError(f'dtype must be "float32" or None, not {dtype!r:.60}')
+        lease = StateLease(self._trained, frozen=True, packed=True, as_float32=dtype is not None)
+        with lease as state:  # nothing will change its arrays
             attributes = {**vars(self), **state["settings"]}
         if "metadata_" in attributes:
             attributes["metadata_"] = copy.deepcopy(attributes["metadata_"])
@@ -285,13 +295,13 @@ class Estimator(Handle):
         twin = type(self)(**self.get_params(deep=False)).set_params(verbose=False)
         return twin.set_params(probability=False) if hasattr(twin, "probability") else twin
 
-    def _copied_state(self, *, frozen: bool = False) -> State:
+    def _copied_state(self, *, frozen: bool = False, packed: bool = False) -> State:
         """The model's state, which stays as it is while the learner goes on."""
-        with StateLease(self._trained, frozen=frozen) as state:
+        with StateLease(self._trained, frozen=frozen, packed=packed) as state:
             return {name: copy.copy(value) for name, value in state.items()}
 
     def __getstate__(self) -> State:
-        model = None if self._model is None else self._copied_state()
+        model = None if self._model is None else self._copied_state(packed=True)
         return {"version": STATE_VERSION, "attributes": dict(vars(self)), "model": model}
 
     def __setstate__(self, state: State) -> None:

@@ -57,8 +57,8 @@ class Snapshot(FrozenHandle):
     def __reduce__(self) -> tuple[Any, ...]:
         return Snapshot, (self._learner,)
 
-    def snapshot(self) -> "Snapshot":
-        return self
+    def snapshot(self, dtype: Any = None) -> "Snapshot":
+        return self if dtype is None else self._learner.snapshot(dtype)
 
     def save(self, place: PathOrFile, metadata: Any = None) -> None:
         """Write a model file, which `winnowkit.load` opens as a snapshot."""

@@ -1,10 +1,11 @@
 """The features that mark missing values, for rows of numbers whose columns have names."""
 
 cdef bytes MISSING_BYTES = MISSING.encode()
+cdef Name MISSING_NAME = name_in(MISSING_BYTES)
 
 
-cdef bint _has_indicator(Vocabulary vocabulary) noexcept:
-    cdef Name name, suffix = name_in(MISSING_BYTES)
+cdef bint _has_indicator(Vocabulary vocabulary) noexcept nogil:
+    cdef Name name, suffix = MISSING_NAME
     cdef Py_ssize_t index
     for index in range(vocabulary.count):
         name = vocabulary.name(index)

@@ -23,7 +23,7 @@ cdef class KeyCache:
     cdef int add(self, str key, int index) except -1:
         cdef Py_ssize_t n_slots = self.mask + 1
         if len(self.keys) * SLOTS_PER_KEY == n_slots:
-            if n_slots == SLOTS_IN_CACHE:
+            if len(self.keys) == NAMES_IN_CACHE:
                 return 0
             self._start_over(2 * len(self.keys))
         self.keys.append(key)

@@ -15,6 +15,10 @@ cdef object decode_name(Name name):
     return PyUnicode_DecodeUTF8(name.data, name.size, "surrogatepass")
 
 
+cdef object _too_long():
+    return LimitError("names may take at most 4 GiB in all")
+
+
 cdef inline char* _write_utf8(char* target, unsigned int code) noexcept nogil:
     """Return the end of what was written."""
     cdef int k, n_more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000)
@@ -36,7 +40,7 @@ cdef class NameBuffer:
     cdef int _grow(self, Py_ssize_t capacity) except -1 nogil:
         if capacity > UINT32_MAX:
             with gil:
-                raise LimitError("names may take at most 4 GiB in all")
+                raise _too_long()
         self.data = <char*>self.buffer.reserve(WORD + capacity) + WORD
         self.capacity = min(self.buffer.capacity - WORD - 1, <Py_ssize_t>UINT32_MAX)
         return 0

@@ -1,6 +1,7 @@
 """The changes to a schema that examples would make, kept apart until they are learned."""
 
 cdef Py_ssize_t MOST_NAMES_TO_CLEAR = 4096  # past it, the table is let go, so its memory is too
+cdef Py_ssize_t MOST_NAMES_AT_ONCE = 8192
 
 
 @cython.final
@@ -36,7 +37,12 @@ cdef class PendingFeatures:
         )
 
     cdef Py_ssize_t new_bytes(self) except -1:
-        return self.new.n_bytes() if self.n_new_names else 0
+        if self.n_new_names == 0:
+            return 0
+        cdef Py_ssize_t text_size = self.schema.vocabulary.text_size(self.known.n_features)
+        text_size += self.new.text_size(self.n_new_names)
+        cdef Py_ssize_t count = self.known.n_features + self.n_new_names
+        return bytes_of_names(count, text_size) - self.schema.n_bytes()
 
     cdef object name_of(self, int index):
         if index < self.known.n_features:
@@ -56,15 +62,32 @@ cdef class PendingFeatures:
             self.new_fields.truncate(self.n_new_fields)
         return 0
 
+    cdef int stage(self, Lock state_lock) except -1:
+        """Do most of `commit`'s work a little at a time. Readers ignore names past the width."""
+        while self.n_new_names - self.n_staged > MOST_NAMES_AT_ONCE:
+            with state_lock:
+                stop = self.n_staged + MOST_NAMES_AT_ONCE
+                self.schema.vocabulary.add_range(self.new, self.n_staged, stop)
+                self.n_staged = stop
+            pause()
+        return 0
+
+    cdef int unstage(self) except -1:
+        if self.schema.keeps_names():
+            self.n_staged = 0
+            self.schema.vocabulary.truncate(self.schema.width)
+        return 0
+
     cdef int commit(self) except -1:
         """Add the new names to the schema."""
         self.is_committed = True
-        self.schema.width = self.schema_size().n_features
         self.schema.has_other_names |= self.has_other_names
         if self.new is not None:
-            self.schema.vocabulary.add_all(self.new)
-            self.schema.fields.add_all(self.new_fields)
+            self.schema.vocabulary.add_range(self.new, self.n_staged, self.n_new_names)
+            self.schema.fields.add_range(self.new_fields, 0, self.n_new_fields)
+            self.n_staged = 0
             self.schema.has_indicators |= self.schema.reads_events and _has_indicator(self.new)
+        self.schema.width = self.schema_size().n_features
         if self.new_columns is not None:
             self.old_columns = self.schema.columns
             self.schema.set_columns(self.old_columns + self.new_columns)
@@ -114,6 +137,7 @@ cdef class PendingFeatures:
             return SKIPPED_NAME
         if self.new is None:
             self.new, self.new_fields = Vocabulary(), Vocabulary()
+            self.new.seed = self.schema.vocabulary.seed  # so that a name is hashed only once
         self.n_new_names = self.new.add(name) + 1
         return index
 

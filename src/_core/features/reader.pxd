@@ -164,7 +164,7 @@ cdef class RecordReader:
     cdef int read_dict(self, dict x, Row* row) except -1
     cdef int read_record(self, Record x, Row* row) except -1
     cdef int read_tokens(self, x, Row* row) except -1
-    cdef dict by_name(self, dict by_index)
+    cdef dict bucket_names(self)
     cdef inline int _begin(self, Py_ssize_t size) except -1
     cdef inline int _make_room(self, Py_ssize_t n_more) except -1
     cdef inline bint _add_at_once(self, Cursor* cursor, PyObject* name, double value) except -1
@@ -192,7 +192,8 @@ cdef class ExampleReader:
     cdef object source  # keeps alive what the last row points into
 
     cdef int read(self, x, Row* row) except -1
-    cdef dict by_name(self, dict by_index)
+    cdef dict bucket_names(self)
+    cdef object name_of(self, int feature, dict bucket_names)
     cdef int _mark_missing(self, Row* row) except -1
     cdef inline int _read_any(self, x, Row* row) except -1
     cdef int _read_other(self, x, Row* row) except -1

@@ -34,7 +34,7 @@ from winnowkit._core.features.schema cimport (
 )
 from winnowkit._core.features.text cimport TokenSpan, fold, normalized_length
 from winnowkit._core.features.vocabulary cimport (
-    INTEGER_MARK, SLOTS_IN_CACHE, ascii_name, decode_name, encode_name, hash_columns, is_ascii,
+    INTEGER_MARK, NAMES_IN_CACHE, ascii_name, decode_name, encode_name, hash_columns, is_ascii,
     name_in, stable_hash, text_length,
 )
 from winnowkit._core.runtime.limits cimport LimitChecker
@@ -94,9 +94,15 @@ cdef class ExampleReader:
         row.has_unseen |= self.pending.n_new_names > 0
         return indicators.insert(row, self.storage)
 
-    cdef dict by_name(self, dict by_index):
-        """The features of the last example, by their names if they have any."""
-        return self.records.by_name(by_index) if self.schema.kind == NAMED else by_index
+    cdef dict bucket_names(self):
+        """Those of the last example, if its names were hashed, and otherwise None."""
+        is_hashed = self.schema.kind == NAMED and self.schema.n_buckets > 0
+        return self.records.bucket_names() if is_hashed else None
+
+    cdef object name_of(self, int feature, dict bucket_names):
+        if bucket_names is not None:
+            return bucket_names.get(feature, f"(bucket {feature})")
+        return self.pending.name_of(feature) if self.schema.kind == NAMED else feature
 
     cdef inline int _read_any(self, x, Row* row) except -1:
         if type(x) is cnp.ndarray:

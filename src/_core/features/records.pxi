@@ -281,23 +281,20 @@ cdef class RecordReader:
             raise not_finite(decode_name(names.name(names.since(start))), product)
         return self.entries.add_derived(names.since(start), product)
 
-    cdef dict by_name(self, dict by_index):
-        """The last record's features by their names. Any that share a bucket share a key."""
+    cdef dict bucket_names(self):
+        """Names that share a bucket are joined."""
         cdef Py_ssize_t j
         cdef const Entry* entry
-        if not self.schema.n_buckets:
-            return {self.pending.name_of(index): value for index, value in by_index.items()}
         buckets = {}
         for j in range(self.entries.count):
             entry = self.entries.at(j)
             if entry.kind != NO_NUMBER:
                 name = decode_name(self.entries.names.name(name_span(entry)))
                 buckets.setdefault(entry.index, {})[name] = None
-        keys = {
+        return {
             index: next(iter(names)) if len(names) == 1 else " | ".join(map(str, names))
             for index, names in buckets.items()
         }
-        return {keys.get(index, f"(bucket {index})"): value for index, value in by_index.items()}
 
 
 cdef inline Span _unmarked(NameBuffer names, Span span) noexcept:

@@ -8,6 +8,7 @@ from winnowkit._core.data.row cimport Row
 from winnowkit._core.features.moments cimport FeatureIndex
 from winnowkit._core.features.vocabulary cimport UNKNOWN, Name, Vocabulary
 from winnowkit._core.runtime.limits cimport LimitChecker
+from winnowkit._core.runtime.locks cimport Lock
 from winnowkit._core.runtime.memory cimport Buffer
 
 
@@ -128,6 +129,7 @@ cdef class PendingFeatures:
     cdef SchemaSize known  # the schema as it was at `begin`
     cdef Vocabulary new, new_fields  # None until there is one
     cdef Py_ssize_t n_new_names, n_new_fields
+    cdef Py_ssize_t n_staged  # of the new names, that are in the schema's vocabulary already
     cdef Py_ssize_t widest  # row so far, if the width is open
     cdef Py_ssize_t n_skipped
     cdef bint dropped_missing  # a missing value, of a field that was not known yet
@@ -139,6 +141,8 @@ cdef class PendingFeatures:
     cdef int begin(self) except -1
     cdef SchemaSize schema_size(self) noexcept
     cdef int forget_since(self, SchemaSize schema_size) except -1
+    cdef int stage(self, Lock state_lock) except -1
+    cdef int unstage(self) except -1
     cdef int commit(self) except -1
     cdef int retract(self, SchemaSize schema_size, bint keeps_columns) except -1
     cdef Py_ssize_t new_bytes(self) except -1

@@ -9,8 +9,10 @@ from libc.stdint cimport INT32_MAX
 
 from winnowkit._core.data.row cimport feature_at
 from winnowkit._core.features.vocabulary cimport (
-    ascii_name, decode_name, encode_name, is_ascii, name_in, same_bytes,
+    as_list, ascii_name, bytes_of_names, chosen_names, decode_name, encode_name, is_ascii, name_in,
+    names_state, packed_names, restored_names, same_bytes, saved_names,
 )
+from winnowkit._core.runtime.locks cimport pause
 from winnowkit._core.runtime.state cimport read_count, read_value, require
 
 from winnowkit._core.runtime.errors import InputTypeError, cannot_merge, check_same
@@ -19,9 +21,7 @@ cnp.import_array()
 
 MISSING = "=(missing)"  # after a field's name, this is the name of its indicator
 TIMESTAMP = ".timestamp"  # and this of a date's place in time
-cdef tuple NAME_LISTS = (
-    "names", "category_fields", "columns", "categorical_columns", "date_columns"
-)
+cdef tuple NAME_LISTS = ("category_fields", "columns", "categorical_columns", "date_columns")
 
 
 cdef cnp.ndarray unless_identity(list indices):
@@ -52,11 +52,11 @@ cdef class Schema:
     @property
     def names(self):
         """The features' names in order, or None if it keeps none."""
-        return self.vocabulary.as_list() if self.keeps_names() else None
+        return self.names_in(self.state()) if self.keeps_names() else None
 
     @property
     def category_fields(self):
-        return self.fields.as_list() if self.kind == NAMED else []
+        return as_list(self.fields) if self.kind == NAMED else []
 
     @property
     def listed_fields(self):
@@ -92,7 +92,9 @@ cdef class Schema:
         return 0
 
     cdef Py_ssize_t n_bytes(self) noexcept:
-        return self.vocabulary.n_bytes() if self.kind == NAMED else 0
+        if not self.keeps_names():
+            return 0
+        return bytes_of_names(self.width, self.vocabulary.text_size(self.width))
 
     cdef int accept_array(self, Py_ssize_t width) except -1:
         if width == self.array_width:
@@ -141,8 +143,8 @@ cdef class Schema:
             return {"width": self.width, "numbered_columns": self.has_numbered_columns}
         other_names = None if self.other_names_unknown else self.has_other_names
         return {
-            "names": self.vocabulary.as_list(),
-            "category_fields": self.fields.as_list(),
+            **names_state(self.vocabulary.arrays(0 if self.n_buckets else self.width)),
+            "category_fields": as_list(self.fields),
             "columns": list(self.columns),
             "categorical_columns": list(self.categorical_columns),
             "date_columns": list(self.date_columns),
@@ -151,7 +153,7 @@ cdef class Schema:
         }
 
     cdef int restore(self, dict state) except -1:
-        if "names" not in state:
+        if "name_starts" not in state:
             width = read_count(state, "width")
             require(self.n_buckets in (0, width), "width")
             self.accept_array(width)
@@ -160,18 +162,20 @@ cdef class Schema:
             return 0
         lists = [read_value(state, key, list) for key in NAME_LISTS]
         require({type(name) for part in lists for name in part} <= {str, int}, "names")
-        names, fields, columns, categorical, dates = lists
-        require(len({*names, *fields}) == len(names) + len(fields), "names")
+        fields, columns, categorical, dates = lists
+        require(len(set(fields)) == len(fields), "category_fields")
         self.is_version_1 = read_value(state, "reads_as_version_1", bool)
         self.reads_events &= not self.is_version_1
         self.categorical_columns, self.date_columns = tuple(categorical), tuple(dates)
         self.declare_fields(self.features)
         self.become_named()
-        self.vocabulary.extend(names)
+        self.vocabulary = restored_names(state)
         self.fields.extend(fields)
-        self.has_indicators = self.reads_events and _has_indicator(self.vocabulary)
-        self.width = self.n_buckets or len(names)
-        require(not (self.n_buckets and (names or fields)), "names")
+        require(all([self.vocabulary.index_of(field) < 0 for field in fields]), "category_fields")
+        with nogil:
+            self.has_indicators = self.reads_events and _has_indicator(self.vocabulary)
+        self.width = self.n_buckets or self.vocabulary.count
+        require(not (self.n_buckets and (self.vocabulary.count or fields)), "names")
         if self.n_buckets:
             other_names = read_value(state, "other_names", (bool, type(None)))
             self.has_other_names = other_names is not False
@@ -182,28 +186,34 @@ cdef class Schema:
     # These work on saved states, of schemas that have this one's settings.
 
     def names_in(self, dict state):
-        return state.get("names", [])
+        return as_list(saved_names(state)) if "name_starts" in state else []
+
+    def count_names(self, dict state):
+        return len(state["name_starts"]) - 1 if "name_starts" in state else 0
 
     def width_in(self, dict state):
-        return self.n_buckets or (len(state["names"]) if "names" in state else state["width"])
+        return self.n_buckets or state.get("width") or self.count_names(state)
+
+    def packed(self, dict state):
+        """What a snapshot's state has besides."""
+        return packed_names(state) if "name_starts" in state else {}
+
+    def column_features(self):
+        """The features that are columns of tables."""
+        found = [self.vocabulary.index_of(name) for name in self.columns]
+        return np.array([index for index in found if index >= 0], np.intp)
 
     def pruned(self, dict state, kept):
         """The part of the state that changes if only these features are kept."""
-        names = [state["names"][index] for index in kept.tolist()]
-        fields = state["category_fields"]
-        # A category's feature is named "field=value", and either part may have more such signs.
-        lengths = {len(str(field)) for field in fields}
-        used = {
-            name[:end] for name in names if type(name) is str and "=" in name
-            for end, character in enumerate(name) if character == "=" and end in lengths
-        }
-        return {"names": names, "category_fields": [f for f in fields if str(f) in used]}
+        cdef Vocabulary names = chosen_names(saved_names(state), kept)
+        used = _fields_in_use(names, state["category_fields"])
+        return names_state(names.arrays(names.count)) | {"category_fields": used}
 
     def merged(self, list states):
         """The state of a schema that has all their features, in order of arrival."""
-        kinds = ["by name" if "names" in state else "by position" for state in states]
+        kinds = ["by name" if "name_starts" in state else "by position" for state in states]
         check_same("how they know features", kinds)
-        if "names" not in states[0]:
+        if "name_starts" not in states[0]:
             widths = [state["width"] for state in states]
             check_same("width", [] if self.open_width else widths)
             numbered = any([state["numbered_columns"] for state in states])
@@ -215,7 +225,15 @@ cdef class Schema:
         versions = [1 if state["reads_as_version_1"] else 2 for state in states]
         check_same("the format version whose reading they keep", versions if self.features else [])
         merged["reads_as_version_1"] = versions[0] == 1
-        both = set(merged["category_fields"]).intersection(merged["names"])
+        cdef Vocabulary own, names = chosen_names(saved_names(states[0]), None)
+        cdef Py_ssize_t index
+        for state in states[1:]:
+            own = saved_names(state)
+            for index in range(own.count):
+                if names.find(own.name(index)) < 0:
+                    names.add(own.name(index))
+        merged |= names_state(names.arrays(names.count))
+        both = [field for field in merged["category_fields"] if names.index_of(field) >= 0]
         if both:
             raise cannot_merge(
                 f"{min(both, key=str)!r} is a number in one, and a string in another"
@@ -226,11 +244,39 @@ cdef class Schema:
 
     def positions(self, dict state, dict merged):
         """(where each of the state's features is among the merged, how many those are)"""
-        own, width = self.width_in(state), self.width_in(merged)
-        if state.get("names") == merged.get("names"):
-            return np.arange(own), width
-        index = {name: position for position, name in enumerate(merged["names"])}
-        return np.array([index[name] for name in state["names"]], np.intp), width
+        cdef Py_ssize_t index, width = self.width_in(merged)
+        cdef cnp.ndarray places = np.arange(self.width_in(state), dtype=np.intp)
+        if not self.count_names(state):
+            return places, width
+        cdef Vocabulary own = saved_names(state), names = saved_names(merged)
+        for index in range(own.count):
+            if not names.is_at(index, own.name(index)):
+                break
+        else:
+            return places, width
+        names = chosen_names(names, None)
+        for index in range(own.count):
+            (<cnp.npy_intp*>cnp.PyArray_DATA(places))[index] = names.find(own.name(index))
+        return places, width
+
+
+cdef list _fields_in_use(Vocabulary names, list fields):
+    """A category's feature is named "field=value", and either part may have more such signs."""
+    cdef Vocabulary paths = Vocabulary()
+    paths.extend(dict.fromkeys(map(str, fields)))
+    cdef Buffer is_used = Buffer()
+    cdef int* used = is_used.ints(paths.count + 1) + 1  # so that UNKNOWN has a place
+    cdef Py_ssize_t index, i, longest = -1
+    for index in range(paths.count):
+        longest = max(longest, paths.name(index).size)
+    cdef Name name
+    with nogil:
+        for index in range(names.count):
+            name = names.name(index)
+            for i in range(min(name.size, longest + 1)):
+                if name.data[i] == c'=':
+                    used[paths.find(Name(name.data, i))] = True
+    return [field for field in fields if used[paths.index_of(str(field))]]
 
 
 include "declared.pxi"

@@ -6,7 +6,7 @@ from libc.string cimport memcmp, memcpy
 from winnowkit._core.data.batch cimport Batch, RowStorage
 from winnowkit._core.data.row cimport Row
 from winnowkit._core.runtime.machine cimport high_half_of_product, prefetch
-from winnowkit._core.runtime.memory cimport Buffer
+from winnowkit._core.runtime.memory cimport Buffer, Region
 
 
 cdef extern from "Python.h":
@@ -23,7 +23,7 @@ cdef enum:
     UNKNOWN = -1
     INTEGER_MARK = 0xFF  # comes before an integer's digits, and never occurs in UTF-8
     WORD = 8  # bytes
-    SLOTS_IN_CACHE = 1 << 15
+    NAMES_IN_CACHE = 1 << 13
 
 
 cdef struct Name:  # UTF-8. It is read by words, so the word before it must be readable too.
@@ -125,36 +125,61 @@ cdef class NameBuffer:
         return Name(self.data + span.start, span.size)
 
 
+cdef inline Py_ssize_t slots_for(Py_ssize_t count) noexcept nogil:
+    """A collision costs a mispredicted branch, which matters only while the table is in cache."""
+    return 1 + 2 * count + 2 * min(count, <Py_ssize_t>NAMES_IN_CACHE)
+
+
+cdef inline Py_ssize_t bytes_of_names(Py_ssize_t count, Py_ssize_t text_size) noexcept nogil:
+    return text_size + count * sizeof(uint32_t) + slots_for(count) * sizeof(Slot)
+
+
+@cython.final
+cdef class HashTable:
+    cdef Region region
+    cdef Slot* slots
+    cdef Py_ssize_t n_slots
+    cdef Py_ssize_t count  # it holds the names before this
+
+    cdef inline Slot* first_slot(self, uint32_t hash) noexcept nogil:
+        return self.slots + ((<uint64_t>hash * self.n_slots) >> 32)
+
+    cdef inline Slot* next_slot(self, Slot* slot) noexcept nogil:
+        return self.slots if slot + 1 == self.slots + self.n_slots else slot + 1
+
+
 @cython.final
 cdef class Vocabulary:
-    cdef NameBuffer text
-    cdef Buffer starts  # of each name in `text`, and then its end
-    cdef Slot* slots
-    cdef Py_ssize_t count, n_slots, n_truncations
+    cdef Region text_region, starts_region
+    cdef const char* text  # after a word of zeros
+    cdef const uint32_t* starts  # of each name in `text`, and then its end
+    cdef HashTable table
+    cdef HashTable larger  # None, or the next table, which is being filled
+    cdef Py_ssize_t count, n_truncations
     cdef uint64_t seed
+    cdef Py_ssize_t n_viewed  # names that `arrays` has given out
     cdef set prefixes  # of the first `n_scanned` names
     cdef Py_ssize_t n_scanned
 
-    cdef list as_list(self)
     cdef int index_of(self, name) except -2
     cdef bint has_part_of(self, field) except -1
     cdef int add(self, Name name) except -1
     cdef int extend(self, names) except -1
-    cdef int add_all(self, Vocabulary other) except -1
+    cdef int add_range(self, Vocabulary other, Py_ssize_t start, Py_ssize_t stop) except -1
     cdef int truncate(self, Py_ssize_t count) except -1
-    cdef int _make_room(self, Py_ssize_t count) except -1
-    cdef void _insert(self, Slot slot) noexcept nogil
-    cdef void _remove(self, Py_ssize_t index) noexcept nogil
+    cdef tuple arrays(self, Py_ssize_t count)
+    cdef int _append(self, const char* text, Py_ssize_t size, Py_ssize_t count) except -1
+    cdef int _index(self) except -1
+    cdef bint _fill(self, HashTable table, Py_ssize_t stop) noexcept nogil
 
     cdef inline bint is_large(self) noexcept nogil:
-        return self.n_slots > SLOTS_IN_CACHE
+        return self.count > NAMES_IN_CACHE
 
-    cdef inline Py_ssize_t n_bytes(self) noexcept nogil:
-        return self.text.size + self.count * (sizeof(uint32_t) + 4 * sizeof(Slot))
+    cdef inline Py_ssize_t text_size(self, Py_ssize_t count) noexcept nogil:
+        return self.starts[count]
 
     cdef inline Name name(self, Py_ssize_t index) noexcept nogil:
-        cdef const uint32_t* start = <uint32_t*>self.starts.data + index
-        return self.text.name(Span(start[0], start[1] - start[0]))
+        return Name(self.text + self.starts[index], self.starts[index + 1] - self.starts[index])
 
     cdef inline bint is_at(self, Py_ssize_t index, Name name) noexcept nogil:
         cdef Name known = self.name(index)
@@ -177,39 +202,45 @@ cdef class Vocabulary:
         )
         return ((state ^ name.size) * 0x9E3779B97F4A7C15ULL) >> 32
 
-    cdef inline Slot* first_slot(self, uint32_t hash) noexcept nogil:
-        return self.slots + ((<uint64_t>hash * self.n_slots) >> 32)
-
-    cdef inline Slot* next_slot(self, Slot* slot) noexcept nogil:
-        return self.slots if slot + 1 == self.slots + self.n_slots else slot + 1
-
     cdef inline void prefetch_all(self, const uint32_t* hashes, Py_ssize_t count) noexcept nogil:
         """In a large table each step of a search misses the cache, so all take it together."""
         cdef Py_ssize_t j
-        cdef const uint32_t* starts = <uint32_t*>self.starts.data
         cdef Name name
         if not self.is_large():
             return
         for j in range(count):
-            prefetch(self.first_slot(hashes[j]))
+            prefetch(self.table.first_slot(hashes[j]))
         for j in range(count):
-            prefetch(starts + self.first_slot(hashes[j]).number)
+            prefetch(self.starts + self._likely_index(hashes[j]))
         for j in range(count):
-            name = self.name(max(self.first_slot(hashes[j]).number - 1, 0))
+            name = self.name(self._likely_index(hashes[j]))
             prefetch(name.data)
             prefetch(name.data + name.size - 1)
 
+    cdef inline int _likely_index(self, uint32_t hash) noexcept nogil:
+        cdef Slot* slot = self.table.first_slot(hash)
+        while slot.number and slot.hash != hash:
+            slot = self.table.next_slot(slot)
+        return max(slot.number - 1, 0)
+
     cdef inline int find_hashed(self, Name name, uint32_t hash) noexcept nogil:
-        cdef Slot* slot = self.first_slot(hash)
+        cdef Slot* slot = self.table.first_slot(hash)
         while slot.number:
             if slot.hash == hash and self.is_at(slot.number - 1, name):
                 return slot.number - 1
-            slot = self.next_slot(slot)
+            slot = self.table.next_slot(slot)
         return UNKNOWN
 
     cdef inline int find(self, Name name) noexcept nogil:
         return self.find_hashed(name, self.hash(name))
 
+
+cdef Vocabulary saved_names(dict state)
+cdef Vocabulary restored_names(dict state)
+cdef dict names_state(tuple arrays)
+cdef dict packed_names(dict state)
+cdef list as_list(Vocabulary names)
+cdef Vocabulary chosen_names(Vocabulary names, kept)
 
 cdef uint32_t stable_hash(Name name) noexcept nogil
 cdef int hash_columns(Row* row, Py_ssize_t n_buckets, RowStorage storage) except -1 nogil

@@ -40,7 +40,9 @@ cdef class SupportSet(Scorer):
         self, const double* kernel_values, Py_ssize_t n_rows, Py_ssize_t stride, double* scores,
         KernelScratch scratch,
     ) except -1 nogil
-    cdef tuple explain_values(self, const Row* values, Py_ssize_t output, KernelScratch scratch)
+    cdef Py_ssize_t explain_values(
+        self, const Row* values, Py_ssize_t output, KernelScratch scratch, double* parts
+    ) except -1
     cdef int to_primal(self) except -1
     cdef int rescale(self, Rescaling rescaling) except -1
     cdef int replace_terms(

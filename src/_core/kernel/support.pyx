@@ -11,13 +11,16 @@ from libc.string cimport memcpy
 
 from winnowkit._core.data.batch cimport Batch, RowStorage, Selection
 from winnowkit._core.data.matrices cimport DenseBatch
-from winnowkit._core.kernel.engine.queries cimport LINEAR, Kernel, formula_name
-from winnowkit._core.kernel.engine.vectors cimport export_vectors, import_vectors, vectors_in
+from winnowkit._core.kernel.engine.queries cimport LINEAR, PRECOMPUTED, Kernel, formula_name
+from winnowkit._core.kernel.engine.vectors cimport (
+    export_vectors, import_vectors, vectors_in, with_panels,
+)
 from winnowkit._core.linear.table cimport CONSTANT, WeightView, score_prepared
 from winnowkit._core.runtime.limits cimport LimitChecker
 from winnowkit._core.runtime.state cimport (
     read_array, read_count, read_indices, read_number, require,
 )
+from winnowkit._core.scorer cimport to_float32
 from winnowkit._core.simd.loops cimport TILE_ROWS
 
 cnp.import_array()
@@ -156,20 +159,32 @@ cdef class SupportSet(Scorer):
         score_prepared(&view, &row, n_rows, stride, scores)
         return 0
 
-    cdef tuple explain(self, const Row* row, Py_ssize_t output, Scratch scratch):
-        """Contributions, keyed by each vector's position in `support_vectors_`."""
+    cdef Py_ssize_t explain(
+        self, const Row* row, Py_ssize_t output, Scratch scratch, Buffer parts
+    ) except -1:
+        """In the order of `support_vectors_`."""
         cdef KernelScratch own = <KernelScratch>scratch
         cdef Row values = Row(NULL, NULL, self.vectors.n_slots, False)
         self.vectors.pack(row, -1, own.queries)
         values.values = self.vectors.evaluate_all(
             own.queries, own.kernel_values, self.vectors.row_stride(0)
         )
-        parts, intercept = self.explain_values(&values, output, own)
-        by_position = {k: parts.pop(slot) for k, slot in enumerate(self.slots_in_use().tolist())}
-        return {**by_position, **{k: v for k, v in parts.items() if isinstance(k, str)}}, intercept
+        cdef double* by_slot = own.other_values.doubles(values.size + 2)
+        cdef Py_ssize_t k, n_others = self.explain_values(&values, output, own, by_slot)
+        cdef cnp.ndarray slots = np.asarray(self.slots_in_use(), np.intp)
+        cdef Py_ssize_t count = len(slots)
+        cdef double* ordered = parts.doubles(count + n_others + 1)
+        for k in range(count):
+            ordered[k] = by_slot[(<cnp.npy_intp*>cnp.PyArray_DATA(slots))[k]]
+        memcpy(ordered + count, by_slot + values.size, (n_others + 1) * sizeof(double))
+        return count + n_others
 
-    cdef tuple explain_values(self, const Row* values, Py_ssize_t output, KernelScratch scratch):
-        return self.table.contributions(values, output, False)
+    cdef Py_ssize_t explain_values(
+        self, const Row* values, Py_ssize_t output, KernelScratch scratch, double* parts
+    ) except -1:
+        """Write a part for each slot, at most one other, and the intercept. Count the others."""
+        self.table.contributions(values, output, False, parts)
+        return 0
 
     cdef Scorer for_scoring(self, Batch batch):
         if self.primal is not None:
@@ -211,7 +226,7 @@ cdef class SupportSet(Scorer):
             primal.add_at(
                 CONSTANT, output, self.table.weights[CONSTANT * self.table.stride + output]
             )
-        self.primal = primal if np.isfinite(primal.arrays).all() else None
+        self.primal = primal if np.isfinite(primal._whole(0)).all() else None
         return 0
 
     # Learning
@@ -319,6 +334,13 @@ cdef class SupportSet(Scorer):
             **export_vectors(self.vectors, self.saved_slots()).state(),
             **self.table.state(),
         }
+
+    cdef dict packed_state(self, bint as_float32):
+        """The coefficients are few beside the vectors, and stay as they are."""
+        state = self.state()
+        if as_float32 and self.vectors.kernel.formula != PRECOMPUTED:
+            state["vectors"] = to_float32(state["vectors"])
+        return with_panels(self.vectors, state)
 
     cdef int restore(self, dict state, Py_ssize_t n_features, Py_ssize_t n_outputs) except -1:
         self.gamma = state.get("gamma")

@@ -13,7 +13,7 @@ from winnowkit._core.data.row cimport Row
 from winnowkit._core.kernel.engine.vectors cimport VectorArrays, VectorSet
 from winnowkit._core.kernel.support cimport KernelScratch
 from winnowkit._core.linear.table cimport WeightView, score_prepared
-from winnowkit._core.runtime.memory cimport copy_to_array, copy_to_buffer
+from winnowkit._core.runtime.memory cimport copy_from_array, copy_to_array, copy_to_buffer
 from winnowkit._core.runtime.state cimport read_array, read_indices, require
 from winnowkit._core.scorer cimport Scorer
 from winnowkit._core.simd.dispatch cimport row_loops
@@ -153,15 +153,18 @@ cdef class VotedSet(SupportSet):
                 scores[i * self.score_stride() + output] = predicted_score(tally, VOTE, span.stop)
         return 0
 
-    cdef tuple explain_values(self, const Row* values, Py_ssize_t output, KernelScratch scratch):
+    cdef Py_ssize_t explain_values(
+        self, const Row* values, Py_ssize_t output, KernelScratch scratch, double* parts
+    ) except -1:
         """In a vote, an update is credited with the change of sign it made, from then on."""
         if self.prediction != VOTE:
-            return self.table.contributions(values, output, self.prediction == LAST)
+            self.table.contributions(values, output, self.prediction == LAST, parts)
+            return 0
         updates = self.updates(output)
         kernel = copy_to_array(values.values, (values.size,), np.float64)[updates["slot"]]
         swings = np.diff(np.sign(np.cumsum(updates["step"] * (kernel + self.constant))), prepend=0)
         credit = swings * (1 - updates["time"] / self.table.total_round_weight)
-        return dict(enumerate(np.bincount(updates["slot"], credit, values.size).tolist())), 0.0
+        return copy_from_array(np.bincount(updates["slot"], credit, values.size + 1), parts)
 
     cdef Scorer compact(self):
         cdef VotedSet twin = self.copy()

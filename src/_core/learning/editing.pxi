@@ -15,10 +15,9 @@ def pruned_state(Model model, dict state, kept):
 def features_in_use(Model model, dict state):
     """Those that a stored vector has, or that have statistics, and the columns of tables."""
     cdef Schema schema = model.predictor.schema
-    columns = [schema.vocabulary.index_of(name) for name in schema.columns]
     used = np.zeros(schema.width, bool)
     for features in (
-        [feature for feature in columns if feature >= 0], *Standardizer.features_in(state),
+        schema.column_features(), *Standardizer.features_in(state),
         *model.rule.scorer.features_in(state), *model.rule.features_in(state),
     ):
         used[features] = True

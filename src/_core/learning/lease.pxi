@@ -33,14 +33,16 @@ cdef class ReadLease:
 cdef class StateLease(ReadLease):
     """A `with` block that gives all that the model has learned. Its arrays end with the block.
 
-    With `frozen`, it is the state of a model that scores the same, and cannot learn.
+    With `frozen`, it is the state of a model that scores the same, and cannot learn. Such a state,
+    or a snapshot's, can be `packed`: laid out as scoring needs it, so that it need not be copied.
     """
 
-    cdef bint freezes
+    cdef bint freezes, packs, as_float32
     cdef dict copied_state
 
-    def __init__(self, model, *, bint frozen=False):
-        self.freezes = frozen
+    def __init__(self, model, *, bint frozen=False, bint packed=False, bint as_float32=False):
+        self.freezes, self.as_float32 = frozen, as_float32
+        self.packs = packed and (frozen or self.model.frozen)
 
     cdef object _borrow(self, Lock schema_lock):
         self.copied_state = self.model.copied_state(self.freezes or self.model.frozen)
@@ -50,7 +52,10 @@ cdef class StateLease(ReadLease):
         cdef Predictor predictor = ReadLease.__enter__(self)
         try:
             scorer = predictor.scorer.compact() if self.freezes else predictor.scorer
-            return {**self.copied_state, **predictor.encoder.state(), **scorer.state()}
+            state = self.copied_state | predictor.encoder.state()
+            if self.packs:
+                return state | predictor.schema.packed(state) | scorer.packed_state(self.as_float32)
+            return state | scorer.state()
         except BaseException:
             self.__exit__()
             raise

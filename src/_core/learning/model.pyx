@@ -116,8 +116,11 @@ cdef class Model:
 
     @property
     def feature_names(self):
+        cdef Schema schema
         with self.state_lock:
-            return self.predictor.schema.names
+            schema = self.predictor.schema
+            state = schema.state()
+        return schema.names_in(state) if schema.keeps_names() else None
 
     @property
     def recent_error(self):
@@ -426,6 +429,7 @@ cdef class Model:
     cdef int drop_names(
         self, PendingFeatures pending, SchemaSize schema_size, bint keeps_columns
     ) except -1:
+        pending.unstage()
         if pending.is_committed:
             pending.retract(schema_size, keeps_columns)
             self.counters.n_skipped -= pending.n_skipped - schema_size.n_skipped

@@ -44,7 +44,13 @@ cdef class Trainer(Interruptible):
         if self.n_rows == 0:
             return
         cdef Savepoint before = None
-        self.model.lock_for_write()
+        try:
+            self.examples.pending.stage(self.lock)
+            self.model.lock_for_write()
+        except BaseException:
+            with self.lock:
+                self.examples.pending.unstage()
+            raise
         try:
             if self.examples.encoder is not self.model.predictor.encoder:
                 before = Savepoint(self.model, self.examples.encoder)

@@ -1,5 +1,4 @@
 cimport cython
-cimport numpy as cnp
 from libc.stdint cimport uint64_t
 from libc.string cimport memset
 
@@ -150,7 +149,8 @@ cdef inline const double* score_with_current(
 @cython.final
 cdef class WeightTable(Scorer):
     cdef tuple declared, array_names  # the weights, their weighted updates if any, and the rule's
-    cdef cnp.ndarray arrays, shared_arrays
+    cdef list regions  # one for each of those
+    cdef bint is_float32  # as only a snapshot's can be. See float32.pxi.
     cdef bint is_averaged
     cdef Py_ssize_t capacity, stride, n_shared
     cdef Py_ssize_t other_bytes  # that the scorer which owns this table takes besides
@@ -172,7 +172,9 @@ cdef class WeightTable(Scorer):
 
     cdef int prepare(self, Row* row, Scratch scratch) except -1 nogil
     cdef int check_can_binarize(self, const int* indices) except -1 nogil
-    cdef tuple contributions(self, const Row* row, Py_ssize_t output, bint current)
+    cdef void contributions(
+        self, const Row* row, Py_ssize_t output, bint current, double* parts
+    ) noexcept nogil
     cdef void add(self, const Row* row, Py_ssize_t output, double step) noexcept nogil
     cdef void add_at(self, int feature, Py_ssize_t output, double step) noexcept nogil
     cdef void clear(self, Py_ssize_t feature) noexcept nogil
@@ -190,6 +192,9 @@ cdef class WeightTable(Scorer):
 
     cdef Py_ssize_t _bytes_for(self, Py_ssize_t capacity, Py_ssize_t stride) except -1
     cdef int _reallocate(self, Py_ssize_t capacity, Py_ssize_t stride) except -1
+    cdef int _point_at(self, list regions, Py_ssize_t capacity, Py_ssize_t stride) except -1
+    cdef int _extend(self, Py_ssize_t capacity) except -1
+    cdef object _whole(self, Py_ssize_t k)
     cdef int _declare(self, tuple declared) except -1
     cdef list _views(self, Py_ssize_t stop)
     cdef list _in_use(self)

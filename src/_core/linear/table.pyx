@@ -20,8 +20,11 @@ from libc.string cimport memset
 from winnowkit._core.data.batch cimport Selection
 from winnowkit._core.data.matrices cimport DenseBatch
 from winnowkit._core.data.row cimport feature_at
-from winnowkit._core.runtime.memory cimport aligned_zeros, copy_to_array, copy_to_buffer, round_up
-from winnowkit._core.runtime.state cimport read_array, read_count, read_number
+from winnowkit._core.runtime.memory cimport (
+    Region, adopted, copy_to_array, copy_to_buffer, round_up,
+)
+from winnowkit._core.runtime.state cimport read_array, read_count, read_number, read_value, require
+from winnowkit._core.scorer cimport to_float32
 from winnowkit._core.simd.loops cimport TILE_ROWS, VALUES_IN_CACHE, Strided
 
 from winnowkit._core.runtime.errors import check_same
@@ -30,6 +33,7 @@ cnp.import_array()
 
 include "catching_up.pxi"
 include "feature_array.pxi"
+include "float32.pxi"
 include "merging.pxi"
 include "occupancy.pxi"
 include "scoring.pxi"
@@ -48,6 +52,16 @@ cdef tuple SCALARS = ("initial_intercept", "scale", "age_weight", "total_age_wei
 
 cdef inline Py_ssize_t _stride_for(Py_ssize_t n_outputs) noexcept:
     return 1 if n_outputs <= 1 else round_up(n_outputs, 4)
+
+
+cdef inline Py_ssize_t _width_of(FeatureArray array, Py_ssize_t stride) noexcept:
+    return 1 if array.is_shared else stride
+
+
+cdef inline Py_ssize_t _bytes_of(
+    FeatureArray array, Py_ssize_t capacity, Py_ssize_t stride
+) noexcept:
+    return (capacity + 2 * MARGIN) * _width_of(array, stride) * sizeof(double)
 
 
 cdef inline Py_ssize_t _rows_for(Py_ssize_t n_features, Py_ssize_t n_outputs) noexcept:
@@ -116,18 +130,14 @@ cdef class WeightTable(Scorer):
         self.n_shared = sum([array.is_shared for array in declared])
         return 0
 
+    cdef object _whole(self, Py_ssize_t k):
+        """A declared array, with its margins and spare columns."""
+        shape = self.capacity + 2 * MARGIN, _width_of(self.declared[k], self.stride)
+        return (<Region>self.regions[k]).view(shape, np.float32 if self.is_float32 else np.float64)
+
     cdef list _views(self, Py_ssize_t stop):
         """Each declared array, from the intercepts up to feature `stop`."""
-        cdef FeatureArray array
-        cdef Py_ssize_t n_shared = 0
-        views = []
-        for array in self.declared:
-            whole = self.shared_arrays[n_shared] if array.is_shared else (
-                self.arrays[len(views) - n_shared]
-            )
-            views.append(whole[MARGIN - 1:MARGIN + stop])
-            n_shared += array.is_shared
-        return views
+        return [self._whole(k)[MARGIN - 1:MARGIN + stop] for k in range(len(self.declared))]
 
     cdef list _in_use(self):
         """A view of each declared array, of shape (1 + features, outputs), the intercepts first."""
@@ -143,6 +153,8 @@ cdef class WeightTable(Scorer):
             scores[0] = 0 if row_loops.all_finite(row.values, row.size) else NAN
             return 0
         self.prepare(row, scratch)
+        if self.is_float32:
+            return _score_float32(&view, row, scratch, scores)
         score_prepared(&view, row, 1, 0, scores)
         return 0
 
@@ -182,31 +194,39 @@ cdef class WeightTable(Scorer):
         self, Batch batch, Py_ssize_t start, Py_ssize_t count, Scratch scratch, double* scores
     ) except -1 nogil:
         cdef bint must_merge = batch.has_repeats and not self.is_additive
-        if batch.has_unseen or must_merge or self.binarize_cutoff < 0 or self.n_outputs == 0:
+        cdef bint is_unusual = self.binarize_cutoff < 0 or self.n_outputs == 0 or self.is_float32
+        if batch.has_unseen or must_merge or is_unusual:
             return Scorer.score_rows(self, batch, start, count, scratch, scores)
         cdef WeightView view = self.view(False)
         return score_range(&view, batch, start, count, scratch, scores)
 
-    cdef tuple explain(self, const Row* row, Py_ssize_t output, Scratch scratch):
-        return self.contributions(row, output, False)
+    cdef Py_ssize_t explain(
+        self, const Row* row, Py_ssize_t output, Scratch scratch, Buffer parts
+    ) except -1:
+        self.contributions(row, output, False, parts.doubles(row.size + 1))
+        return row.size
 
-    cdef tuple contributions(self, const Row* row, Py_ssize_t output, bint current):
+    cdef void contributions(
+        self, const Row* row, Py_ssize_t output, bint current, double* parts
+    ) noexcept nogil:
+        """One for each of the row's values, and then the intercept."""
         cdef Weights table = self.view(current).values
         cdef Py_ssize_t j, index
         cdef double value
-        parts = {}
         for j in range(row.size):
             value = row.values[j] > self.binarize_cutoff if self.binarizes else row.values[j]
             index = min(feature_at(row, j), self.n_features) * self.stride + output
-            parts[feature_at(row, j)] = weight_at(&table, index) * self.scale * value
-        return parts, weight_at(&table, CONSTANT * self.stride + output)
+            parts[j] = _weight_of(&table, index, self.is_float32) * self.scale * value
+        parts[row.size] = _weight_of(&table, CONSTANT * self.stride + output, self.is_float32)
 
     cdef Scorer for_scoring(self, Batch batch):
         if not self.is_additive:
             batch.check_indices()
-        # An average that is kept lazily takes twice the loads, for each value that is scored.
+        # An average that is kept lazily takes twice the loads, for each value that is scored, and
+        # float32 has to be widened.
         cdef double loads_saved = (<double>batch.n_values - 4 * self.n_features) * self.stride
-        return self.compact() if self.is_averaged and loads_saved > 100_000 else self
+        cdef bint may_gain = self.is_averaged or self.is_float32
+        return self.compact() if may_gain and loads_saved > 100_000 else self
 
     cdef double cycles_per_row(self, Batch batch) noexcept nogil:
         return (batch.mean_row_size() + 16) * (1 + self.stride // 4)
@@ -320,7 +340,10 @@ cdef class WeightTable(Scorer):
                 stride = _stride_for(n_outputs)
                 most = room // self._bytes_for(-MARGIN, stride) * MARGIN
                 capacity = max(n_rows, min(capacity, most - 2 * MARGIN))
-            self._reallocate(round_up(capacity, MARGIN), stride)
+            if stride == self.stride and capacity > self.capacity:
+                self._extend(round_up(capacity, MARGIN))
+            else:
+                self._reallocate(round_up(capacity, MARGIN), stride)
         cdef bint shrinks = n_features < self.n_features or n_outputs < self.n_outputs
         self.missed.doubles(n_outputs)
         for output in range(n_outputs, self.n_outputs):
@@ -332,33 +355,61 @@ cdef class WeightTable(Scorer):
             self._reallocate(n_rows, stride)  # or a refused example would use up the limit
         return 0
 
-    cdef int _reallocate(self, Py_ssize_t capacity, Py_ssize_t stride) except -1:
-        cdef Py_ssize_t k, n_rows = capacity + 2 * MARGIN
+    cdef int _extend(self, Py_ssize_t capacity) except -1:
+        """Make room for more features, which need not move the others."""
+        cdef Py_ssize_t k, first = self.capacity + 2 * MARGIN
         cdef FeatureArray array
-        cdef double* first
+        cdef Region region
+        try:
+            for array, region in zip(self.declared, self.regions):
+                if _bytes_of(array, capacity, self.stride) > region.size:
+                    region.grow(_bytes_of(array, capacity, self.stride))
+        finally:
+            self._point_at(self.regions, self.capacity, self.stride)
+        if self.occupancy is not None:
+            self.occupancy.masks.reserve(capacity * sizeof(uint64_t))
+        self.capacity = capacity
+        for k, array in enumerate(self.declared):
+            if array.initial:
+                self._whole(k)[first:] = array.initial
+        return 0
+
+    cdef int _reallocate(self, Py_ssize_t capacity, Py_ssize_t stride) except -1:
+        cdef Py_ssize_t k
+        cdef FeatureArray array
         cdef Occupancy occupancy = None
         if self.is_sparse and stride >= FEWEST_OUTPUTS_TO_SKIP:
             occupancy = Occupancy()
             occupancy.reset(capacity, stride)
-        arrays = aligned_zeros((len(self.declared) - self.n_shared, n_rows, stride), np.float64)
-        shared = aligned_zeros((self.n_shared, n_rows, 1), np.float64) if self.n_shared else None
-        old = self._in_use() if self.arrays is not None and self.n_outputs else None
-        self.arrays, self.shared_arrays, self.occupancy = arrays, shared, occupancy
-        self.capacity, self.stride, self.weighted_updates = capacity, stride, NULL
+        regions = [Region(_bytes_of(array, capacity, stride)) for array in self.declared]
+        old = self._in_use() if self.regions is not None and self.n_outputs else None
+        self.occupancy, self.is_float32 = occupancy, False
+        self._point_at(regions, capacity, stride)
         for k, view in enumerate(self._views(capacity + MARGIN)):
             array = self.declared[k]
             if array.initial:
                 view[:] = array.initial
-            first = <double*>cnp.PyArray_GETPTR1(view, 1)
             if k == 0:
-                self.weights, view[0] = first, self.initial_intercept
+                view[0] = self.initial_intercept
+            if old is not None:
+                view[:1 + self.n_features, :self.n_outputs] = old[k]
+        self.mark_occupied(0, self.n_features)
+        return 0
+
+    cdef int _point_at(self, list regions, Py_ssize_t capacity, Py_ssize_t stride) except -1:
+        cdef Py_ssize_t k, margin, itemsize = sizeof(float) if self.is_float32 else sizeof(double)
+        cdef double* first
+        self.regions, self.capacity, self.stride = regions, capacity, stride
+        self.weighted_updates = NULL
+        for k, array in enumerate(self.declared):
+            margin = MARGIN * _width_of(array, stride) * itemsize
+            first = <double*>((<Region>regions[k]).data + margin)
+            if k == 0:
+                self.weights = first
             elif array is WEIGHTED_UPDATES:
                 self.weighted_updates = first
             else:
                 self.arrays_of_rule[k - 1 - self.is_averaged] = first
-            if old is not None:
-                view[:1 + self.n_features, :self.n_outputs] = old[k]
-        self.mark_occupied(0, self.n_features)
         return 0
 
     cdef int assign_output(self, Py_ssize_t output, Py_ssize_t source, double factor) except -1:
@@ -398,11 +449,12 @@ cdef class WeightTable(Scorer):
         return 0
 
     cpdef Py_ssize_t n_bytes(self) except -1:
-        return self._bytes_for(self.capacity, self.stride)
+        return self._bytes_for(self.capacity, self.stride) >> self.is_float32
 
     cdef Scorer copy(self):
         cdef WeightTable twin = self._without_arrays(self.declared)
-        twin.arrays, twin.shared_arrays = self.arrays, self.shared_arrays
+        twin.is_float32 = self.is_float32
+        twin._point_at(self.regions, self.capacity, self.stride)
         twin._reallocate(self.capacity, self.stride)
         return twin
 
@@ -448,10 +500,22 @@ cdef class WeightTable(Scorer):
             state |= _watch_state(self.watch)
         return state
 
+    cdef dict packed_state(self, bint as_float32):
+        cdef WeightTable table = self
+        state = self.state()
+        if self.n_outputs == 0:
+            return state
+        if (self.capacity, self.stride) != _packed_size(self.n_features, self.n_outputs):
+            table = self.compact()
+        del state["weights"]
+        block = table._whole(0)
+        return state | {"padded_weights": to_float32(block) if as_float32 else block}
+
     cdef int restore(self, dict state, Py_ssize_t n_features, Py_ssize_t n_outputs) except -1:
         cdef FeatureArray array
+        cdef bint is_packed = "padded_weights" in state
         arrays = []
-        for array in self.declared:
+        for array in () if is_packed else self.declared:
             shape = 1 + n_features, min(n_outputs, 1) if array.is_shared else n_outputs
             arrays.append(read_array(state, array.name, np.float64, shape, LARGEST_VALUE))
         self.initial_intercept = read_number(state, "initial_intercept")
@@ -464,11 +528,32 @@ cdef class WeightTable(Scorer):
             self.missed = copy_to_buffer(missed)
         if self.is_averaged and "watched_lead" in state:
             self.watch = _restored_watch(state)
+        if is_packed:
+            return _adopt(self, state, n_features, n_outputs)
         self.resize(n_features, n_outputs)
         for values, saved in zip(self._in_use(), arrays):
             values[:] = saved
         self.mark_occupied(0, n_features)
         return 0
+
+
+cdef tuple _packed_size(Py_ssize_t n_features, Py_ssize_t n_outputs):
+    return _rows_for(n_features, n_outputs), _stride_for(n_outputs)
+
+
+cdef int _adopt(
+    WeightTable table, dict state, Py_ssize_t n_features, Py_ssize_t n_outputs
+) except -1:
+    """Score a snapshot's weights where they lie. Only a snapshot never writes to them."""
+    require(state.get("frozen") is True and len(table.declared) == 1, "padded_weights")
+    require(n_outputs > 0 and not table.is_sparse, "padded_weights")
+    capacity, stride = _packed_size(n_features, n_outputs)
+    table.is_float32 = read_value(state, "padded_weights", np.ndarray).dtype == np.float32
+    dtype, shape = np.float32 if table.is_float32 else np.float64, (capacity + 2 * MARGIN, stride)
+    block = read_array(state, "padded_weights", dtype, shape, LARGEST_VALUE)
+    table.missed.doubles(n_outputs)
+    table.n_features, table.n_outputs = n_features, n_outputs
+    return table._point_at([adopted(block)], capacity, stride)
 
 
 cdef void _rescale(double* values, Py_ssize_t count, double factor) noexcept nogil:

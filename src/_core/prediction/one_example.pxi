@@ -1,6 +1,12 @@
 """The four one-example calls, and the scratch space that spares them any allocation."""
 
-INTERCEPT = "(intercept)"
+cdef str INTERCEPT = "(intercept)"
+cdef Py_ssize_t MOST_INSERTED = 32  # for more of the largest, all are sorted
+
+
+cdef struct Ranked:
+    double magnitude
+    Py_ssize_t position
 
 
 cdef object predict_one(Predictor predictor, CallScratch call, x, label):
@@ -17,7 +23,7 @@ cdef object predict_proba_one(Predictor predictor, CallScratch call, x, top):
     if predictor.calibrator is None:
         raise AttributeError("predict_proba_one needs a classifier with probability=True")
     cdef LabelEncoder labels = predictor.encoder
-    cdef Py_ssize_t rank, count = labels.n_labels
+    cdef Py_ssize_t k, rank, count = labels.n_labels
     cdef Row row
     cdef double* shown = call.scratch.targets.doubles(2 * count + 1)
     cdef double* probabilities = shown + count
@@ -26,35 +32,89 @@ cdef object predict_proba_one(Predictor predictor, CallScratch call, x, top):
     write_probabilities(
         shown, 1 if is_exclusive and count == 2 else count, count, is_exclusive, probabilities
     )
-    if top is None:
-        return {labels.labels[labels.ranked[rank]]: probabilities[rank] for rank in range(count)}
-    ranks = np.argsort(-copy_to_array(probabilities, (count,), np.float64), kind="stable")
-    ranks = ranks[:top].tolist()
-    return {labels.labels[labels.ranked[rank]]: probabilities[rank] for rank in ranks}
+    cdef dict result = {}
+    cdef const Ranked* order = NULL
+    if top is not None:
+        order = _largest(probabilities, count, min(top, count), call.scratch.order)
+        count = min(top, count)
+    for k in range(count):
+        rank = k if order == NULL else order[k].position
+        result[labels.labels[labels.ranked[rank]]] = probabilities[rank]
+    return result
 
 
-cdef object explain_one(Predictor predictor, CallScratch call, x, label):
+cdef object explain_one(Predictor predictor, CallScratch call, x, label_and_top):
     cdef Row row
-    cdef dict totals = {}
-    cdef double slope = 1, offset = 0, intercept = 0
+    cdef Py_ssize_t k, output, position, count = -1
+    cdef double sign, slope = 1, offset = 0
+    cdef double* totals = call.scratch.targets.doubles(1)
+    cdef const double* parts
+    label, top = <tuple>label_and_top
     outputs = predictor.encoder.outputs_behind(_scores(predictor, call, x, True, &row), label)
     call.scale(&row, predictor.scaling)
     for output, sign in outputs:
-        parts, output_intercept = predictor.scorer.explain(&row, output, call.scratch)
+        is_first = count < 0
+        count = predictor.scorer.explain(&row, output, call.scratch, call.scratch.parts)
+        parts, totals = <double*>call.scratch.parts.data, call.scratch.targets.doubles(count + 1)
         if predictor.calibrator is not None:
-            slope, offset = predictor.calibrator.platt(output)
-        intercept += sign * (slope * output_intercept + offset)
-        for key, part in parts.items():
-            totals[key] = totals.get(key, 0) + sign * slope * part
-    if predictor.scorer.explains_by_feature:
-        totals = call.reader.by_name(totals)
-    totals[INTERCEPT] = totals.get(INTERCEPT, 0) + intercept
-    ranked = sorted(totals.items(), key=_magnitude, reverse=True)
-    return {key: part for key, part in ranked if part or key == INTERCEPT}
+            slope = predictor.calibrator.slope
+            offset = (<double*>predictor.calibrator.offsets.data)[output]
+        for k in range(count):
+            totals[k] = (0 if is_first else totals[k]) + sign * slope * parts[k]
+        totals[count] = (0 if is_first else totals[count]) + sign * (slope * parts[count] + offset)
+    if count < 0:
+        return {INTERCEPT: 0.0}
+
+    for k in range(count + 1):
+        if not isfinite(totals[k]):
+            raise overflow()
+    cdef Py_ssize_t n_wanted = count + 1 if top is None else min(top, count + 1)
+    cdef const Ranked* order = _largest(totals, count + 1, n_wanted, call.scratch.order)
+    cdef dict result = {}
+    bucket_names = call.reader.bucket_names()
+    for k in range(n_wanted):
+        position = order[k].position
+        if position == count:
+            key = INTERCEPT
+        elif totals[position] == 0:
+            continue
+        elif predictor.scorer.explains_by_feature:
+            key = call.reader.name_of(feature_at(&row, position), bucket_names)
+        else:
+            key = predictor.scorer.key_of_part(position)
+        # A feature may have the intercept's name.
+        result[key] = totals[position] + result[key] if key in result else totals[position]
+    return result
 
 
-def _magnitude(item):
-    return abs(item[1])
+cdef const Ranked* _largest(
+    const double* values, Py_ssize_t count, Py_ssize_t n_wanted, Buffer room
+) except NULL:
+    """By magnitude, the largest first. Ties keep their order."""
+    cdef Ranked* ranked = <Ranked*>room.reserve((count + 1) * sizeof(Ranked))
+    cdef Py_ssize_t j, place, size = 0
+    cdef double least = -1
+    if n_wanted > MOST_INSERTED:
+        for j in range(count):
+            ranked[j] = Ranked(fabs(values[j]), j)
+        qsort(ranked, count, sizeof(Ranked), _compare)
+        return ranked
+    for j in range(count):
+        if fabs(values[j]) > least:
+            place = size
+            while place and ranked[place - 1].magnitude < fabs(values[j]):
+                ranked[place], place = ranked[place - 1], place - 1
+            ranked[place], size = Ranked(fabs(values[j]), j), min(size + 1, n_wanted)
+            least = ranked[size - 1].magnitude if size == n_wanted else -1
+    return ranked
+
+
+cdef int _compare(const void* first, const void* second) noexcept nogil:
+    cdef const Ranked* a = <const Ranked*>first
+    cdef const Ranked* b = <const Ranked*>second
+    if a.magnitude != b.magnitude:
+        return -1 if a.magnitude > b.magnitude else 1
+    return -1 if a.position < b.position else 1
 
 
 cdef inline double* _scores(

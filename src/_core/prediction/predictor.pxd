@@ -57,7 +57,7 @@ ctypedef object (*OneExampleCall)(Predictor predictor, CallScratch call, x, labe
 cdef object predict_one(Predictor predictor, CallScratch call, x, label)
 cdef object decision_one(Predictor predictor, CallScratch call, x, label)
 cdef object predict_proba_one(Predictor predictor, CallScratch call, x, top)
-cdef object explain_one(Predictor predictor, CallScratch call, x, label)
+cdef object explain_one(Predictor predictor, CallScratch call, x, label_and_top)
 
 
 @cython.final

@@ -3,13 +3,14 @@
     example -> schema -> (scaling) -> scorer -> (calibrator) -> encoder -> prediction
 """
 
-import numpy as np
-
 cimport cython
 cimport numpy as cnp
+from libc.math cimport fabs, isfinite
 from libc.stdint cimport int64_t
+from libc.stdlib cimport qsort
 
 from winnowkit._core.data.batch cimport Batch, check_values
+from winnowkit._core.data.row cimport feature_at
 from winnowkit._core.features.scaling cimport ScaledBatch
 from winnowkit._core.features.schema cimport PendingFeatures
 from winnowkit._core.features.tables cimport read_for_scoring
@@ -17,7 +18,7 @@ from winnowkit._core.prediction.calibration cimport to_probabilities, write_prob
 from winnowkit._core.runtime.interrupts cimport CYCLES_PER_THREAD, Interruptible
 from winnowkit._core.runtime.locks cimport PyThread_get_thread_ident
 from winnowkit._core.runtime.machine cimport atomic_add, atomic_claim, atomic_clear, atomic_read
-from winnowkit._core.runtime.memory cimport copy_to_array
+from winnowkit._core.runtime.memory cimport Buffer
 from winnowkit._core.scorer cimport check_scores
 from winnowkit._core.simd.dispatch cimport row_loops
 from winnowkit._core.targets.labels cimport LabelEncoder

@@ -29,8 +29,25 @@ cdef class Buffer:
         return <Py_ssize_t*>self.reserve(count * sizeof(Py_ssize_t))
 
 
+@cython.final
+cdef class Region:
+    cdef object owner  # a Buffer, a mapping, or an array that is only read
+    cdef char* data
+    cdef Py_ssize_t size
+
+    cdef int grow(self, Py_ssize_t size) except -1
+    cdef object view(self, tuple shape, dtype)
+
+    cdef inline char* reserve(self, Py_ssize_t size) except NULL:
+        if size > self.size:
+            self.grow(max(size, self.size + self.size // 2))
+        return self.data
+
+
+cdef Region adopted(array)
 cdef void* allocate(Py_ssize_t n_bytes) except NULL nogil
 cdef object copy_to_array(const void* data, tuple shape, dtype)
+cdef int copy_from_array(array, double* target) except -1
 cdef Buffer copy_to_buffer(array)
 cdef object aligned_zeros(tuple shape, dtype)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.float cimport DBL_MAX
+from libc.math cimport INFINITY
 
 
 cdef int require(bint condition, str name) except -1:
@@ -39,7 +40,7 @@ cdef object read_array(dict state, str name, dtype, tuple shape, double largest=
     array = read_value(state, name, np.ndarray)
     require(array.dtype == dtype and array.ndim == len(shape), name)
     require(all([want in (None, have) for want, have in zip(shape, array.shape)]), name)
-    if array.size:
+    if array.size and largest < INFINITY:
         require(-largest <= float(array.min()) <= float(array.max()) <= largest, name)
     return np.require(array, requirements=["C", "A"])
 

@@ -18,7 +18,7 @@ from winnowkit._core.kernel.engine.vectors cimport VectorArrays, VectorSet
 from winnowkit._core.kernel.support cimport KernelScratch, SupportSet
 from winnowkit._core.learning.training cimport TrainingSet
 from winnowkit._core.runtime.interrupts cimport Interruptible
-from winnowkit._core.runtime.memory cimport copy_to_array, round_up
+from winnowkit._core.runtime.memory cimport copy_from_array, copy_to_array, round_up
 from winnowkit._core.runtime.state cimport read_array, read_indices, read_value, require
 from winnowkit._core.scorer cimport Scorer
 from winnowkit._core.simd.dispatch cimport row_loops, tile_loops64
@@ -92,10 +92,12 @@ cdef class PairwiseSet(SupportSet):
         owners = np.repeat(np.arange(self.n_classes), self.counts)
         return packed[second - 1] * (owners == first) + packed[first] * (owners == second)
 
-    cdef tuple explain_values(self, const Row* values, Py_ssize_t output, KernelScratch scratch):
+    cdef Py_ssize_t explain_values(
+        self, const Row* values, Py_ssize_t output, KernelScratch scratch, double* written
+    ) except -1:
         """The vectors explain the confidence. The votes are one more contribution."""
         if self.n_classes == 2:
-            return SupportSet.explain_values(self, values, output, scratch)
+            return SupportSet.explain_values(self, values, output, scratch, written)
         kernel = copy_to_array(values.values, (values.size,), np.float64)
         packed, intercepts = self.dual_coefficients()
         parts, intercept, votes = np.zeros(values.size), 0.0, 0.0
@@ -106,8 +108,11 @@ cdef class PairwiseSet(SupportSet):
                 votes += (terms.sum() + intercepts[number] >= 0) == (sign > 0)
                 parts, intercept = parts + sign * terms, intercept + sign * intercepts[number]
         share = 1 / (3 * (abs(parts.sum() + intercept) + 1))
-        by_slot = dict(enumerate((share * parts).tolist()))
-        return {**by_slot, "(votes)": float(votes)}, share * intercept
+        copy_from_array(np.append(share * parts, [votes, share * intercept]), written)
+        return 1
+
+    cdef object key_of_part(self, Py_ssize_t position):
+        return position if position < self.vectors.n_slots else "(votes)"
 
     def with_outputs(self, dict state, outputs):
         """The part of a saved state that changes if only the pairs of these classes are kept."""

@@ -10,10 +10,10 @@ from winnowkit._core.runtime.locks import no_fork
 # Searched in this order, so those that fewest programs need come last.
 _MODULES = """
     runtime.errors runtime.limits runtime.locks runtime.interrupts simd.dispatch data.values
-    data.matrices features.schema features.scaling targets.encoder targets.labels scorer
-    prediction.calibration prediction.predictor learning.model handle learning.training linear.table
-    linear.rules formats.parsers kernel.engine.vectors kernel.support kernel.votes kernel.driver
-    kernel.rules svm.solver svm.pairwise
+    data.matrices features.vocabulary features.schema features.scaling targets.encoder
+    targets.labels scorer prediction.calibration prediction.predictor learning.model handle
+    learning.training linear.table linear.rules formats.parsers kernel.engine.vectors kernel.support
+    kernel.votes kernel.driver kernel.rules svm.solver svm.pairwise
 """
 
 

@@ -9,7 +9,7 @@ from winnowkit.io import model_file
 from winnowkit.snapshot import Snapshot
 
 
-def load(place: PathOrFile) -> Any:
+def load(place: PathOrFile, mmap: bool = False) -> Any:
     """Open a model that `save` wrote. It can go on learning exactly where it stopped.
 
     The file holds only data, and all of it is checked. A file that is damaged, is not a model, or
@@ -18,12 +18,18 @@ def load(place: PathOrFile) -> Any:
     Parameters
     ----------
     place : path, or file opened for reading bytes
+    mmap : bool, default=False
+        Score a snapshot's file where it lies, so that processes share its memory. While it is in
+        use the file may be replaced, as `save` does, but must not be overwritten in place.
 
     Returns
     -------
     A learner, or a `Snapshot` if that is what was saved.
     """
-    return model_file.read(place, _build)
+    model = model_file.read(place, _build, mapped=mmap)
+    if mmap and not isinstance(model, Snapshot):
+        raise ValueError("mmap=True needs a snapshot: save model.snapshot(), or leave mmap out")
+    return model
 
 
 def _build(saved: model_file.Saved) -> Estimator | Snapshot:

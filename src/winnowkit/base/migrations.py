@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from winnowkit._core import CALIBRATION_MEMORY, Calibrator, Scaling
+from winnowkit._core import CALIBRATION_MEMORY, Calibrator, Scaling, state_of_names
 from winnowkit._utils.types import State
 from winnowkit._version import STATE_VERSION
 
@@ -26,6 +26,7 @@ def _from_version_1(attributes: State, model: State) -> None:
         model |= Scaling.undamped(model.pop("field_shifts"), model.pop("field_factors")).state()
     features = model["settings"].get("features")
     if "names" in model:
+        model |= state_of_names(model.pop("names"))
         model |= {"other_names": None, "reads_as_version_1": True}
         model |= {"categorical_columns": [], "date_columns": []}
         return

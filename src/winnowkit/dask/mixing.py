@@ -49,9 +49,9 @@ def combine(
             return table.discounted(mixed, ROUND_DISCOUNT) if is_last else mixed
     # Shards that each keep to the limits may pass them together.
     limits = learner.limits or DEFAULT_LIMITS
-    if limits.when_full == "skip" and len(schema.names_in(mixed)) > limits.max_features:
+    if limits.when_full == "skip" and schema.count_names(mixed) > limits.max_features:
         mixed = pruned_state(model, mixed, np.arange(limits.max_features))
-    _check_limit(limits, "max_features", len(schema.names_in(mixed)), "names")
+    _check_limit(limits, "max_features", schema.count_names(mixed), "names")
     _check_limit(limits, "max_classes", len(_classes(model.encoder.restored(mixed))), "labels")
     return mixed
 

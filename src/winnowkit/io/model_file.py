@@ -59,13 +59,15 @@ def write(place: PathOrFile, saved: Saved) -> None:
         container.write(file, header, arrays)
 
 
-def read(place: PathOrFile, build: Callable[[Saved], Built]) -> Built:
+def read(place: PathOrFile, build: Callable[[Saved], Built], *, mapped: bool = False) -> Built:
     """What `build` makes of the file. If that refuses the contents, the file counts as damaged."""
     _check_file(place)
+    if mapped and not isinstance(place, PATH):
+        raise ValueError("mmap=True needs a path, not an open file")
     name = repr(os.fspath(place)) if isinstance(place, PATH) else "the file"
     with open_replaceable(place) if isinstance(place, PATH) else nullcontext(place) as file:
         try:
-            reader = container.ArchiveReader(file)
+            reader = container.ArchiveReader(file, mapped=mapped)
             if reader.header["format"] != FORMAT:
                 raise ValueError("it is of another format")
             if not reader.header["version"] > STATE_VERSION:

@@ -34,14 +34,12 @@ class LinearModel(OnlineEstimator):
         parameters.check("n_names", n_names, parameters.integer(0))
         model = self._trained
         with model.writer_lock, ReadLease(model) as predictor, StateLease(model) as state:
-            names, table = predictor.schema.names, cast(WeightTable, predictor.scorer)
-            if names is None:
+            schema, table = predictor.schema, cast(WeightTable, predictor.scorer)
+            if not schema.is_named or getattr(model.settings["features"], "hash_bits", None):
                 raise ValueError("only a model that knows its features by name can be pruned")
             coef = table.coefficients(predictor.encoder.output_order)[0]
             strength = np.abs(coef - table.initial_weight).max(axis=0, initial=0)
-            columns = set(predictor.schema.columns)
-            is_column = np.array([name in columns for name in names], bool)
-            strength[is_column] = np.inf
-            kept = np.sort(np.argsort(-strength, kind="stable")[: max(n_names, is_column.sum())])
+            strength[columns := schema.column_features()] = np.inf
+            kept = np.sort(np.argsort(-strength, kind="stable")[: max(n_names, len(columns))])
             model.become(self._restored_model(pruned_state(model, state, kept)))
         return len(strength) - len(kept)

@@ -1,6 +1,7 @@
 """A set of vectors as plain arrays: a dense matrix, or the three arrays of a CSR matrix."""
 
 cdef Py_ssize_t ENTRIES_PER_SAVED_VALUE = 4
+cdef Py_ssize_t FEWEST_SLOTS_TO_PACK = 256
 
 
 @cython.final
@@ -114,11 +115,27 @@ cdef VectorArrays export_vectors(VectorSet vectors, slots):
     return VectorArrays(values, origins, vectors.width, indices, starts)
 
 
+cdef dict with_panels(VectorSet vectors, dict state):
+    """The same state, with dense vectors in panels if there are enough to fill some."""
+    cdef VectorSet fresh = vectors.blank()
+    if len(state["vector_origins"]) < FEWEST_SLOTS_TO_PACK:
+        return state
+    fresh.limits = LimitChecker()
+    import_vectors(fresh, state)
+    if type(fresh.store) is not PanelStore:
+        return state
+    replaced = "vectors", "vector_indices", "vector_starts"
+    others = {key: value for key, value in state.items() if key not in replaced}
+    return others | {"vector_panels": (<PanelStore>fresh.store).array}
+
+
 cdef int import_vectors(VectorSet vectors, dict state) except -1:
     """Fill an empty set, which has its width and gamma."""
     cdef cnp.ndarray origins = read_indices(state, "vector_origins", (None,), -1, 2**62)
     cdef Py_ssize_t slot, n_slots = len(origins)
     require(n_slots <= vectors.most_slots, "vector_origins")
+    if "vector_panels" in state:
+        return _adopt_panels(vectors, state, origins)
     vectors.set_float32(read_value(state, "vectors", np.ndarray).dtype == np.float32)
     values = state["vectors"]
     require(values.dtype == dtype_of(&vectors.kernel), "vectors")
@@ -155,13 +172,37 @@ cdef int import_vectors(VectorSet vectors, dict state) except -1:
 cdef int _fill_panels(VectorSet vectors, cnp.ndarray matrix, cnp.ndarray origins) except -1:
     """Store a whole matrix at once, which is faster than putting its rows one by one."""
     cdef Buffer counts = Buffer()
-    cdef Py_ssize_t slot, n_slots = len(matrix)
+    cdef Py_ssize_t n_slots = len(matrix)
     cdef Py_ssize_t* n_nonzero = counts.sizes(n_slots)
     cdef const char* rows = cnp.PyArray_BYTES(matrix)
     require((<PanelStore>vectors.store).fill(&vectors.kernel, rows, n_slots, n_nonzero), "vectors")
-    for slot in range(n_slots):
+    return _note_slots(vectors, origins, n_nonzero)
+
+
+cdef int _adopt_panels(VectorSet vectors, dict state, cnp.ndarray origins) except -1:
+    """Score a snapshot's vectors where they lie. Only a snapshot never writes to them."""
+    cdef PanelStore store = PanelStore()
+    cdef Buffer counts = Buffer()
+    require(state.get("frozen") is True and type(vectors.store) is PanelStore, "vector_panels")
+    vectors.set_float32(read_value(state, "vector_panels", np.ndarray).dtype == np.float32)
+    shape = store.shape_for(&vectors.kernel, len(origins), vectors.width)
+    panels = read_array(state, "vector_panels", dtype_of(&vectors.kernel), shape, INFINITY)
+    cdef Py_ssize_t* n_nonzero = counts.sizes(shape[0] * shape[2])
+    require(store.adopt(&vectors.kernel, panels, n_nonzero), "vector_panels")
+    vectors.store = store
+    vectors.info.reserve(store.capacity * sizeof(SlotInfo))
+    vectors.factors.doubles(store.capacity if vectors.normalized else 0)
+    _note_slots(vectors, origins, n_nonzero)
+    return vectors.set_gamma(vectors.kernel.gamma, Queries(), RowStorage())
+
+
+cdef int _note_slots(
+    VectorSet vectors, cnp.ndarray origins, const Py_ssize_t* n_nonzero
+) except -1:
+    cdef Py_ssize_t slot
+    vectors.n_slots = len(origins)
+    for slot in range(vectors.n_slots):
         vectors.at(slot).origin = (<cnp.int64_t*>cnp.PyArray_DATA(origins))[slot]
         vectors.at(slot).n_values = n_nonzero[slot]
         vectors.n_values += n_nonzero[slot]
-    vectors.n_slots = n_slots
     return 0

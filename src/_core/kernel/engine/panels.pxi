@@ -18,10 +18,9 @@ cdef class PanelStore(Store):
         self.norms, self.shares_work_in_blocks = Buffer(), True
 
     cdef int reserve(self, const Kernel* kernel, Py_ssize_t capacity, Py_ssize_t width) except -1:
-        cdef Py_ssize_t n_columns = _panel_slots(kernel)
-        capacity = round_up(capacity, n_columns)
+        capacity = round_up(capacity, _panel_slots(kernel))
         cdef cnp.ndarray array = aligned_zeros(
-            (capacity // n_columns, width, n_columns), dtype_of(kernel)
+            self.shape_for(kernel, capacity, width), dtype_of(kernel)
         )
         if self.array is not None:
             array[:len(self.array), :self.width] = self.array
@@ -29,6 +28,21 @@ cdef class PanelStore(Store):
         self.array, self.panels = array, cnp.PyArray_BYTES(array)
         self.capacity, self.width = capacity, width
         return 0
+
+    cdef tuple shape_for(self, const Kernel* kernel, Py_ssize_t capacity, Py_ssize_t width):
+        cdef Py_ssize_t n_columns = _panel_slots(kernel)
+        return round_up(capacity, n_columns) // n_columns, width, n_columns
+
+    cdef bint adopt(self, const Kernel* kernel, cnp.ndarray array, Py_ssize_t* n_nonzero) except -1:
+        """Take panels as they are, and count each slot's values. Is every norm finite?"""
+        cdef Py_ssize_t panel, j, n_columns = _panel_slots(kernel)
+        self.array, self.panels = array, cnp.PyArray_BYTES(array)
+        self.capacity, self.width = array.shape[0] * n_columns, array.shape[1]
+        self.norms.doubles(self.capacity)
+        for panel in range(array.shape[0]):
+            for j, count in enumerate(np.count_nonzero(array[panel], axis=0).tolist()):
+                n_nonzero[panel * n_columns + j] = count
+        return self._measure(kernel, self.capacity)
 
     cdef double bytes_for(
         self, const Kernel* kernel, Py_ssize_t capacity, Py_ssize_t width
@@ -63,23 +77,32 @@ cdef class PanelStore(Store):
     ) except -1:
         """Put a C-ordered matrix of the store's width in its first slots. Is every norm finite?"""
         cdef Py_ssize_t itemsize = kernel.loops.itemsize, n_columns = _panel_slots(kernel)
+        cdef Py_ssize_t first = 0
+        with nogil:
+            while first < n_rows:
+                kernel.loops.transpose(
+                    rows + first * self.width * itemsize, min(n_columns, n_rows - first),
+                    self.width, self._column(kernel, first), n_columns, n_nonzero + first,
+                )
+                first += n_columns
+        return self._measure(kernel, n_rows)
+
+    cdef bint _measure(self, const Kernel* kernel, Py_ssize_t n_slots) except -1:
+        """Work out the norms of the first slots, and return whether all are finite."""
+        cdef Py_ssize_t itemsize = kernel.loops.itemsize, n_columns = _panel_slots(kernel)
         cdef Buffer origin = Buffer()
         cdef Block block = Block(0, 1, 0, 0, NULL, 0)
         cdef Sums job
         with nogil:
-            while block.first_slot < n_rows:
-                block.n_slots = min(n_columns, n_rows - block.first_slot)
-                kernel.loops.transpose(
-                    rows + block.first_slot * self.width * itemsize, block.n_slots, self.width,
-                    self._column(kernel, block.first_slot), n_columns, n_nonzero + block.first_slot,
-                )
+            while block.first_slot < n_slots:
+                block.n_slots = min(n_columns, n_slots - block.first_slot)
                 job = self._job(kernel, block, <char*>self.norms.data + block.first_slot * itemsize)
                 job.term, job.n_features = Term.SQUARED_DIFFERENCE, self.width
                 job.queries = origin.doubles(self.width)
                 kernel.loops.sums(&job)
                 block.first_slot += n_columns
-        self.n_written = n_rows
-        return np.isfinite(copy_to_array(self.norms.data, (n_rows,), dtype_of(kernel))).all()
+        self.n_written = n_slots
+        return np.isfinite(copy_to_array(self.norms.data, (n_slots,), dtype_of(kernel))).all()
 
     cdef int get(
         self, const Kernel* kernel, Py_ssize_t slot, Py_ssize_t width, Row* row, RowStorage storage

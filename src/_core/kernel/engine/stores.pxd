@@ -47,6 +47,9 @@ cdef class PanelStore(Store):
     cdef Py_ssize_t n_written  # slots past these are still zero
 
     cdef char* _column(self, const Kernel* kernel, Py_ssize_t slot) noexcept nogil
+    cdef tuple shape_for(self, const Kernel* kernel, Py_ssize_t capacity, Py_ssize_t width)
+    cdef bint adopt(self, const Kernel* kernel, cnp.ndarray array, Py_ssize_t* n_nonzero) except -1
+    cdef bint _measure(self, const Kernel* kernel, Py_ssize_t n_slots) except -1
     cdef bint fill(
         self, const Kernel* kernel, const char* rows, Py_ssize_t n_rows, Py_ssize_t* n_nonzero
     ) except -1

@@ -70,4 +70,5 @@ cdef class VectorArrays:
 
 cdef VectorArrays export_vectors(VectorSet vectors, slots)
 cdef VectorArrays vectors_in(dict state, Py_ssize_t width)
+cdef dict with_panels(VectorSet vectors, dict state)
 cdef int import_vectors(VectorSet vectors, dict state) except -1
