@@ -1,5 +1,7 @@
 """A generated log of ad impressions, whose true chances of a click are known."""
 
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,7 @@ _ID_FIELDS = {
     "device": (5, 1.2, 0.3),
 }
 _TOPICS, _TOPICS_PER_PAGE = 500, 2.5
+_MIDNIGHT, _WEEK = 1_767_571_200, 7 * 86_400
 
 
 def impressions(n: int, seed: int = 0) -> tuple[list[dict[str, float]], NDArray[np.float64]]:
@@ -60,3 +63,46 @@ def clicks(scores: NDArray[Any], rate: float, seed: int = 1) -> tuple[list[int],
     offset = brentq(lambda b: expit(scores + b).mean() - rate, -30, 30)
     chances = expit(scores + offset)
     return np.random.default_rng(seed).binomial(1, chances).tolist(), chances
+
+
+def as_logged(events: Sequence[Mapping[str, float]]) -> Iterator[dict[str, Any]]:
+    """Turn impressions into what a server logs: nested, with integer ids and skewed amounts."""
+    for i, event in enumerate(events):
+        pairs = [name.split("=") for name in event if "=" in name]
+        # Scattered, or an id's size would give away how popular it is.
+        ids = {field: int(value) * 48_271 % 999_983 for field, value in pairs}
+        days = round(math.exp(2 + event["recency"]), 2) if "recency" in event else None
+        yield {
+            "at": _MIDNIGHT + i * _WEEK // len(events),
+            "visitor": {"id": ids["visitor"], "region": f"r{ids['region']}", "days_away": days},
+            "device": f"d{ids['device']}",
+            "page": {
+                "publisher": f"p{ids['publisher']}.example",
+                "slot": f"s{ids['slot']}",
+                "topics": [f"t{value}" for field, value in pairs if field == "topic"],
+            },
+            "ad": {"campaign": ids["campaign"], "bid": round(math.exp(event["bid"]), 3)},
+        }
+
+
+def hand_encoded(event: Mapping[str, Any]) -> dict[str, float]:
+    """Return the flat features that an expert would make of a logged event, one cross included."""
+    visitor, page, ad = event["visitor"], event["page"], event["ad"]
+    features = {
+        f"hour={event['at'] // 3600 % 24}": 1,
+        f"visitor={visitor['id']}": 1,
+        f"region={visitor['region']}": 1,
+        f"device={event['device']}": 1,
+        f"publisher={page['publisher']}": 1,
+        f"slot={page['slot']}": 1,
+        f"campaign={ad['campaign']}": 1,
+        f"cross={ad['campaign']}^{page['slot']}": 1,
+        "bid": math.log(ad["bid"]),
+    }
+    for topic in page["topics"]:
+        features[f"topic={topic}"] = 1
+    if visitor["days_away"] is None:
+        features["first_visit"] = 1
+    else:
+        features["recency"] = math.log(visitor["days_away"]) - 2
+    return features

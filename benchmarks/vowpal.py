@@ -16,10 +16,10 @@ def workspace(options: str) -> Any:
     return Workspace(f"--quiet {options}")
 
 
-def as_line(features: Mapping[Any, float]) -> str:
+def as_line(features: Mapping[Any, float], namespace: str = "") -> str:
     """Return an example with no label. A name that is a whole number is used as it is, unhashed."""
     entries = (f"{str(name).translate(_RESERVED)}:{value:.7g}" for name, value in features.items())
-    return f"| {' '.join(entries)}"
+    return f"|{namespace} {' '.join(entries)}"
 
 
 def progressive_predictions(

@@ -23,4 +23,5 @@ SECTIONS = (
     "integrations",
     "serving",
     "files",
+    "records",
 )
