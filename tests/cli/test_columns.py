@@ -36,6 +36,7 @@ def signups(spelling):
 @pytest.mark.parametrize(("name", "cells", "role"), COLUMNS, ids=range(len(COLUMNS)))
 def test_it_decides_as_python_does(shell, name, cells, role):
     cells = [cell.isoformat() if isinstance(cell, dt.date) else cell for cell in cells]
+    cells = [cell.total_seconds() + 0.5 if name == "wait" else cell for cell in cells]
     records = [{name: cell, "x": n % 2} for n, cell in enumerate(cells)]
     shell.write("a.jsonl", as_json_lines([x | {"label": x["x"]} for x in records]))
     shell("train a.jsonl --model m --passes 1")
@@ -161,13 +162,49 @@ def test_a_placeholder_is_missing_and_is_remembered(shell):
 
 def test_skipping_a_first_header(shell):
     shell.write("a.csv", ",X1,X2,Y\nID,limit,age,late\n" + "1,5,30,0\n2,7,40,1\n" * 5)
-    remedy = shell.error("train a.csv --model m --label Y").rpartition("give ")[2]
+    remedy = shell.error("train a.csv --model m --label Y").rpartition("with ")[2]
     assert shlex.split(remedy) == ["--skip-rows", "1"]
     shell(f"train a.csv --model m {remedy}")
     assert list(columns(shell)) == ["ID", "limit", "age", "late"]
-    assert "a.csv, line 4" in shell.error(
-        "train a.csv --model m --skip-rows 1 --missing 40 --label age"
-    )
+    assert "a.csv, line 3" in shell.error("train a.csv --model m --skip-rows 1 --date age")
+
+
+def test_skipping_a_row_of_units(shell):
+    shell.write("a.csv", "height,weight,label\ncm,kg,\n" + "170,60,p\n180,80,q\n" * 5)
+    assert "--skip-rows 2-2" in shell.error("train a.csv --model m")
+    shell("train a.csv --model m --skip-rows 2-2")
+    assert shell("predict a.csv --model m --skip-rows 2-2").split() == ["p", "q"] * 5
+
+
+def test_a_class_may_be_spelled_like_a_placeholder(shell):
+    shell.write("a.csv", "a,y\n" + "-1,1\n5,-1\n" * 5)
+    shell("train a.csv --model m --missing -1")
+    assert shell.json("inspect m")["missing"] == ["-1"]
+    assert shell("predict a.csv --model m").split() == ["1", "-1"] * 5
+
+
+def test_dotted_names_and_dates_in_a_header_are_only_names(shell):
+    shell.write("a.csv", "price,price.usd,2024-01-01,kind\n" + "1,2,3,p\n4,5,6,q\n" * 5)
+    shell("train a.csv --model m --ignore price")
+    assert winnowkit.load("m").feature_names_in_.tolist() == ["price.usd", "2024-01-01"]
+
+
+def test_fields_inside_lists_and_parts_of_dates(shell):
+    items = [{"shop_id": 3, "note": "Hi"}]
+    shell.write("a.jsonl", as_json_lines([{"at": "2024-01-01", "items": items, "y": 0}]))
+    shell("train a.jsonl --model m --text items.note --ignore at.hour")
+    names = set(winnowkit.load("m").feature_names_in_)
+    assert {"items.shop_id=3", "items.note=hi", "at.month=Jan"} < names - {"at.hour=00"} == names
+    assert "'at.foo'" in shell.error("train a.jsonl --model m --set crosses=[('items','at.foo')]")
+
+
+def test_a_bad_line_does_not_change_how_the_others_are_read(shell):
+    shell.write("a.csv", "day,x,y\n" + "25/04/2024,1.5,p\n26/09/2024,2.5,q\n" * 5)
+    shell("train a.csv --model m")
+    good, command = "03/04/2024,2.5\n", "predict --model m --scores --keep-going"
+    answers = shell(command, f'day,x\n04/25/2024,1\n25/04/2024,"1,5"\n{good}', by_line=True)
+    assert answers.count("#ERROR") == 2
+    assert answers.endswith(shell(command, f"day,x\n{good}"))
 
 
 def test_a_model_from_no_header_reads_a_header_by_position(shell):

@@ -80,6 +80,10 @@ def events(n_rows):
         ({"i": [{"k": "a", "n": 2}, {"k": "a", "n": 3}]}, {}, {"i.k=a": 2, "i.n": 5}),
         ({"k": KEY, "l": [KEY]}, {}, {f"k={KEY}": 1, f"l={KEY}": 1}),
         ({"d": dt.timedelta(minutes=2), "e": np.timedelta64(1, "h")}, {}, {"d": 120, "e": 3600}),
+        ({"i": [{"n": None}, {"n": 3}, {"n": None}]}, {}, {"i.n": 3, "i.n=(missing)": 2}),
+        ({"v": [1, 2], "t": dt.time(9)}, {"ignore": "v[0]"}, {"v[1]": 2, "t=09:00:00": 1}),
+        ({"c": pd.Interval(1, 2)}, {"categories": "c"}, {"c=(1, 2]": 1}),
+        ({"c": ["7.0", 7, "07"]}, FOLDS | {"categories": "c"}, {"c=7": 1, "c=07": 1}),
         ({"n": 2**40 + 1}, {}, {"n": 2**40 + 1}),
         ({"a": Decimal("1.5"), "b": np.int8(2)}, {}, {"a": 1.5, "b": 2}),
         ({"c": [7, 7.0, "7", np.int64(7), Decimal(7)]}, {"categories": "c"}, {"c=7": 1}),
@@ -133,6 +137,9 @@ def test_an_empty_string_fixes_no_type(later):
         "Thu, 29 Feb 2024 13:30:00 +0100",
         "February 29th, 2024 at 12:30 pm",
         "Thu Feb 29 12:30:00 UTC 2024",
+        "Thu Feb 29 04:30:00 PST 2024",
+        "2024-02-29 13:30:00 +0100 CET",
+        "29Feb2024:12:30:00",
         "29/Feb/2024:12:30:00 +0000",
         "2024年2月29日 12:30",
     ],
@@ -269,12 +276,56 @@ def test_a_field_that_was_never_missing_counts_for_nothing_when_it_is(learner):
     assert_equal(score_one(model, x | {"d": None}), score_one(model, x))
 
 
+def test_a_number_may_spell_a_day_and_a_short_year_may_come_first():
+    expected = values({"t": NOON.date()})
+    assert values({"t": 20240229}, dates="t") == expected
+    for text in ("24/02/29", "24-Feb-29"):
+        assert values({"t": text}, dates="t", date_order="ymd") == expected
+    assert "t.timestamp" not in values({"t": NOON}, ignore="t.timestamp")
+    assert "i.t.timestamp" not in values({"i": [{"t": NOON}, {"t": NOON}]})
+
+
+@pytest.mark.parametrize("hash_bits", [None, 18])
+def test_a_missing_date_is_not_1970(hash_bits):
+    days = np.random.default_rng(0).integers(3650, size=1500)
+    rows = [{"t": NOON + dt.timedelta(day) if day % 5 else None} for day in days.tolist()]
+    y = np.where(days % 5, days, 1825)
+    model = wk.AdaptiveRegressor(features=Features(hash_bits=hash_bits)).partial_fit(rows, y)
+    assert model.score(rows, y) > 0.95
+
+
+def test_a_large_model_reads_a_record_as_a_small_one_does():
+    model = Perceptron(features=Features(categories="user", dates="t", ignore="id"))
+    model.partial_fit([{"user": n, "p": 1} for n in range(20_000)], np.arange(20_000) % 2)
+    model.learn_one({"user": -1, "t": NOON.timestamp(), "id": 5, "p": 1}, 1)
+    assert model.feature_names_in_[-5:].tolist() == ["user=-1", *PARTS]
+
+
+def test_a_cross_outlives_the_names_that_it_is_made_of():
+    frame = pd.DataFrame({"a": list("xxyy") * 50, "b": list("xyxy") * 50})
+    y, limits = frame["a"] == frame["b"], Limits(max_features=8, when_full="skip")
+    model = AdaptivePerceptron(features=Features(crosses=[("a", "b")]), limits=limits).fit(frame, y)
+    model.prune(4)
+    assert model.score(frame, y) == 1
+    model.learn_one(dict.fromkeys("pqrs", 1), True)
+    assert model.score(frame, y) == 1
+
+
+def test_arrays_are_read_once_an_empty_column_has_numbers():
+    model = Perceptron(features=Features())
+    model.partial_fit(pd.DataFrame({"a": [1.0, 2], "z": np.nan}), [0, 1])
+    model.partial_fit(frame := pd.DataFrame({"a": [1.0, 2], "z": [3.0, 4]}), [0, 1])
+    assert_equal(scores(model, frame.to_numpy()), scores(model, frame))
+
+
 def nested(depth):
     return {"a": nested(depth - 1)} if depth else 1
 
 
 CYCLE = []
 CYCLE += [CYCLE, CYCLE]
+CELL = np.empty((), object)
+CELL.fill(CYCLE)
 
 
 @pytest.mark.parametrize(
@@ -295,14 +346,15 @@ CYCLE += [CYCLE, CYCLE]
         ({"seen": "2024-01-01"}, "'seen' was a date"),
         ({"seen": 5}, "'seen' was a date"),
         (nested(34), "max_depth"),
-        ({"a": CYCLE}, "max_depth"),
+        ({"a": CYCLE}, r"'a\[0\].* is nested .*max_depth"),
+        ({"a": CELL}, "not a number"),
         ({"a": [0] * (2**16 + 1)}, "max_list_length"),
         ({"a": np.broadcast_to(0, (2**20, 2**20))}, "max_list_length"),
         ({"a": [[[0] * 1000] * 1000] * 1000}, "max_example_size"),
         ({"a" * 2**20: dict.fromkeys(range(100), 1)}, "max_example_size"),
         ({"user": {"kind": MANY}, "tags": MANY}, "max_cross_size"),
     ],
-    ids=range(21),
+    ids=range(22),
 )  # fmt: skip
 def test_a_bad_event_is_refused_and_changes_nothing(x, message):
     rows, y = events(20)

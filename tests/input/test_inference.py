@@ -44,6 +44,9 @@ COLUMNS = [
     ("when", days("%m/%d/%y"), "dates"),
     ("when", [DAY] * N, "dates"),
     ("created_at", [1_700_000_000 + n for n in ROWS], "dates"),
+    ("order_date", [20240101 + n % 28 for n in ROWS], "dates"),
+    ("wait", [dt.timedelta(seconds=3777 * n) for n in ROWS], None),
+    ("amount", ["05", *map(str, RANDOM.sample(range(10**5), N - 1))], "numbers"),
     ("n", list(ROWS), "ignore"),
     ("n", RANDOM.sample(range(500, 500 + N), N), "ignore"),
     ("customer_id", RANDOM.sample(range(10**9), N), "ignore"),
@@ -75,6 +78,12 @@ def test_nested_and_categorical_columns(library):
     assert (set(features.categories), features.dates) == ({"shop", "user.id"}, ("user.since",))
 
 
+def test_fields_inside_lists_and_flat_paths():
+    sample = [{"u.id": n % 3, "items": [{"shop_id": n % 3, "at": "2024-01-01"}]} for n in ROWS]
+    features = Features.infer(sample, ignore=["u"])
+    assert (features.categories, features.dates) == (("u.id", "items.shop_id"), ("items.at",))
+
+
 def test_a_short_run_of_numbers_or_the_only_feature_is_no_identifier():
     assert not Features.infer([{"age": n, "x": 1} for n in range(90)]).ignore
     assert Features.infer([{"Row": n, "x": 1} for n in range(90)]).ignore == ("Row",)
@@ -94,6 +103,7 @@ def test_overrides():
     [
         (["01/02/2024", "03/04/2024"], "date_order='dmy' or 'mdy'", {"date_order": "mdy"}),
         (["1", "2", "lots"], "'lots' is not a plain one", {"categories": ["a"]}),
+        ([*map(str, range(60)), *["4k", "<5"] * 5], "'4k' is not a plain", {"categories": ["a"]}),
         (["1,234.5", "2"], "'1,234.5' is not a plain one", {"ignore": ["a"]}),
     ],
 )

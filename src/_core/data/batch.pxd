@@ -12,7 +12,7 @@ cdef class RowStorage:
 
     cdef int widen(self, const RawRow* raw, Row* row) except -1 nogil
     cdef int merge_repeats(self, Row* row) except -1 nogil
-    cdef int merge_buckets(self, Row* row) except -1 nogil
+    cdef int merge_present(self, Row* row) except -1 nogil
     cdef bint mark_repeats(self, int* indices, Py_ssize_t count, int mark) except -1 nogil
 
 

@@ -40,8 +40,8 @@ cdef class RowStorage:
         """Copy a sparse row into these buffers, adding up the values of each repeated index."""
         return _merge(self, row, False)
 
-    cdef int merge_buckets(self, Row* row) except -1 nogil:
-        """Like `merge_repeats`, but skip NaN: one missing value must not wipe out its bucket."""
+    cdef int merge_present(self, Row* row) except -1 nogil:
+        """Like `merge_repeats`, but skip NaN: one missing value must not wipe out the others."""
         return _merge(self, row, True)
 
     cdef bint mark_repeats(self, int* indices, Py_ssize_t count, int mark) except -1 nogil:

@@ -84,6 +84,8 @@ cdef bint _was_learned(name, PendingFeatures pending) except -1:
     cdef Schema schema = pending.schema
     if schema.n_buckets:
         return schema.has_other_names or name in schema.column_set
+    if any([_is_among(field, [name]) for field in schema.declared.crossed]):
+        return True  # its own names may have been pruned
     encoded = encode_name(name)
     return (
         pending.find(name_in(encoded)) >= 0 or pending.has_field(name_in(encoded))

@@ -1,6 +1,7 @@
 """A date's place in time, and its parts. All are in UTC, however the date was given."""
 
 cdef double FIRST_SECOND = -62_135_596_800, LAST_SECOND = 253_402_300_799  # years 1 to 9999
+cdef double FIRST_DAY = 1900_01_01, LAST_DAY = 2099_12_31  # as seconds they would be August 1970
 cdef long long DAYS_TO_1970 = 719_162  # from the year 1, which began on a Monday
 cdef const char* WEEKDAYS = "MonTueWedThuFriSatSun"
 cdef const char* MONTHS_FROM_MARCH = "MarAprMayJunJulAugSepOctNovDecJanFeb"
@@ -16,6 +17,10 @@ cdef struct DateParts:
 
 cdef inline bint _is_date(value) noexcept:
     return PyDate_Check(value) or cnp.is_datetime64_object(value)
+
+
+cdef inline bint _is_flag(value) except -1:
+    return type(value) is bool or (type(value) is not int and isinstance(value, np.bool_))
 
 
 cdef double _seconds_of(value) except? -1:

@@ -19,6 +19,7 @@ cdef class DeclaredFields:
         }
         self.roles |= given
         crossed = [str(field) for pair in getattr(features, "crosses", ()) for field in pair]
+        self.crossed = frozenset(crossed)
         self.needed = frozenset([*crossed, *[path for path in given if given[path] != IGNORED]])
         self.needs_names = bool(crossed or set(self.roles.values()) - {NUMBERS})
         cdef Declaration* declarations = <Declaration*>self.declarations.reserve(

@@ -4,7 +4,6 @@ It knows nothing of the model's names, so they can all be looked up together aft
 """
 
 cdef Py_ssize_t LONG_FIELD = 64  # bytes; past it, a text's name counts again for each token
-cdef bytes MISSING_SUFFIX = MISSING.encode(), TIMESTAMP_SUFFIX = TIMESTAMP.encode()
 
 
 @cython.final
@@ -110,7 +109,7 @@ cdef class Entries:
 
     cdef int _add_other(self, Span path, Role role, value) except -1:
         name = self._name_of(path)
-        plain = value if is_number(value) else _as_plain(value, self.schema.limits)
+        plain = value if is_number(value) else _as_plain(name, value, role, self.schema.limits)
         if plain is not value:
             if not self.schema.reads_events:
                 raise _needs_features(self.schema, name, value)
@@ -144,6 +143,8 @@ cdef class Entries:
         self.pending.add_size(len(value))
         if self.schema.folds_categories and role in (ANYTHING, CATEGORIES):
             value = self._folded(value, 1).strip()
+            if value.endswith(".0") and value[:len(value) - 2].isdigit():  # as pandas writes ids
+                value = value[:len(value) - 2]
         if len(value) == 0 and self.schema.reads_events:
             return self._add_missing(path, role)
         if role == TEXT:
@@ -187,7 +188,8 @@ cdef class Entries:
             return 0
         cdef Py_ssize_t start = self._extend(path, MISSING_SUFFIX, len(MISSING_SUFFIX))
         cdef Span indicator = self.names.since(start)
-        if role == DATES:
+        # A model that hashes cannot look up whether this field has had dates.
+        if role == DATES or (role == ANYTHING and self.schema.n_buckets):
             self._add(NO_NUMBER, self._timestamp_name(path), path, NAN)
         return self._add(INDICATOR, indicator, path, 1)
 
@@ -195,11 +197,18 @@ cdef class Entries:
         return self.names.since(self._extend(path, TIMESTAMP_SUFFIX, len(TIMESTAMP_SUFFIX)))
 
     cdef int _add_date(self, Span path, double seconds, value) except -1:
-        if not FIRST_SECOND <= seconds <= LAST_SECOND or type(value) is bool:
+        if FIRST_DAY <= seconds <= LAST_DAY and is_number(value) and seconds == floor(seconds):
+            seconds = readings(f"{seconds:.0f}").get(None, seconds)
+        if not FIRST_SECOND <= seconds <= LAST_SECOND or _is_flag(value):
             raise _not_a_date(self._name_of(path), value, None)
         cdef DateParts parts = _parts_of(seconds)
         cdef char[2] hour = [c'0' + parts.hour // 10, c'0' + parts.hour % 10]
-        self._add(DATE, self._timestamp_name(path), path, seconds)
+        cdef Span timestamp = self._timestamp_name(path)
+        cdef int number = self.schema.declared.find(self.names.name(timestamp))
+        if not (self.n_lists_of_objects or self._is_ignored(number)):  # a sum of times is no time
+            self._add(DATE, timestamp, path, seconds)
+            if number >= 0:
+                self._note_member(number, self.count - 1)
         self._add_date_part(path, ".hour=", 6, hour, 2)
         self._add_date_part(path, ".weekday=", 9, parts.weekday, 3)
         return self._add_date_part(path, ".month=", 7, parts.month, 3)
@@ -211,11 +220,14 @@ cdef class Entries:
         cdef Py_ssize_t start = self._extend(date, suffix, suffix_size)
         cdef Name part = self.names.name(Span(start, self.names.size - start - 1))
         cdef int number = self.schema.declared.find(part)
-        if number >= 0 and self.schema.declared.at(number).role == IGNORED:
+        if self._is_ignored(number):
             return 0
         self.names.add_bytes(value, size)
         self._add(DERIVED, self.names.since(start), date, 1)
         return self._note_member(number, self.count - 1) if number >= 0 else 0
+
+    cdef inline bint _is_ignored(self, int number) noexcept:
+        return number >= 0 and self.schema.declared.at(number).role == IGNORED
 
     cdef int _add_text(self, Span path, str value) except -1:
         """Each distinct token becomes a category of the field."""
@@ -242,12 +254,19 @@ cdef class Entries:
         self.tokens.text = None
         return 0
 
+    cdef inline int _go_into(self, Span path, Py_ssize_t list_length) except -1:
+        self.depth += 1
+        if self.depth > self.schema.limits.max_depth:
+            self.schema.limits.refuse_depth(self._name_of(path))
+        if list_length > self.schema.limits.max_list_length:
+            self.schema.limits.refuse_list(self._name_of(path), list_length)
+        return 0
+
     cdef int _add_object(self, Span path, Role role, dict fields) except -1:
         cdef Py_ssize_t start, position = 0, size = len(fields)
         cdef PyObject* key
         cdef PyObject* item
-        self.depth += 1
-        self.schema.limits.check_depth(self.depth)
+        self._go_into(path, 0)
         self.pending.add_size(size * (1 + path.size))
         with cython.critical_section(fields):
             for _ in range(size):
@@ -266,13 +285,10 @@ cdef class Entries:
 
     cdef int _add_list(self, Span path, Role role, given) except -1:
         """Strings and objects all belong to the list's own field. Others make a vector."""
-        self.depth += 1
-        self.schema.limits.check_depth(self.depth)
-        self.schema.limits.check_list_length(len(given))
+        self._go_into(path, len(given))
         cdef tuple items = PyList_AsTuple(given) if type(given) is list else tuple(given)
         cdef Py_ssize_t place, start, first = self.row_size
         cdef Form form, found = NO_FORM
-        cdef Span inner = path
         self.pending.add_size(len(items) * (1 + path.size))
         for item in items:
             form = _form_of(item, role)
@@ -282,13 +298,16 @@ cdef class Entries:
                     "alike, or list it in Features(categories=...)"
                 )
             found = found or form
+        self.n_lists_of_objects += found == OBJECTS
         for place in range(len(items)):
             if found == VECTOR:
                 start = self._extend(path, "[", 1)
                 self.names.add_integer(place)
                 self.names.add_bytes("]", 1)
-                inner = self.names.since(start)
-            self._add_value(inner, role, items[place])
+                self._add_declared(self.names.since(start), role, items[place])
+            else:
+                self._add_value(path, role, items[place])
+        self.n_lists_of_objects -= found == OBJECTS
         self.depth -= 1
         return self._note_set(first) if found == TAGS else 0
 
@@ -308,20 +327,28 @@ cdef inline Form _form_of(item, Role role) except *:
     return NO_FORM if is_missing(item) else TAGS if role == TEXT or role == CATEGORIES else VECTOR
 
 
-cdef object _as_plain(value, LimitChecker limits):
+cdef object _as_plain(name, value, Role role, LimitChecker limits):
     """A new dict, list, string or number that stands for the value, or else the value itself."""
+    if isinstance(value, (cnp.ndarray, list, tuple, set, frozenset)):
+        size = value.size if isinstance(value, cnp.ndarray) else len(value)
+        if size > limits.max_list_length:
+            limits.refuse_list(name, size)
     if isinstance(value, cnp.ndarray):
-        limits.check_list_length(value.size)
-        return list(value) if value.dtype.kind in "mM" and value.ndim else value.tolist()
+        if value.ndim == 0:
+            return value if value.dtype.kind == "O" else value[()]
+        return list(value) if value.dtype.kind in "mM" else value.tolist()
     if isinstance(value, (list, tuple, set, frozenset)):
-        limits.check_list_length(len(value))
         # A set's own order depends on the hash seed.
         return sorted(value, key=repr) if isinstance(value, (set, frozenset)) else list(value)
     if isinstance(value, Mapping):
         return dict(value.items())
-    if isinstance(value, timedelta) or cnp.is_timedelta64_object(value):
+    if role != DATES and (isinstance(value, timedelta) or cnp.is_timedelta64_object(value)):
         return value.total_seconds() if isinstance(value, timedelta) else float(value / SECOND)
-    return str(value) if _is_date(value) or is_uuid(value) else value
+    if _is_date(value) or is_uuid(value) or isinstance(value, time):
+        return str(value)
+    # Such as the intervals of a categorical column
+    has_text = type(value).__str__ is not object.__str__ and not isinstance(value, (bytes, Number))
+    return str(value) if role == CATEGORIES and has_text else value
 
 
 cdef object _needs_features(Schema schema, name, value):

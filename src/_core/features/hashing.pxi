@@ -36,7 +36,7 @@ cdef int hash_columns(Row* row, Py_ssize_t n_buckets, RowStorage storage) except
             values[count] = row.values[j]
             count += 1
     row[0] = Row(values, indices, count, False)
-    return storage.merge_buckets(row)
+    return storage.merge_present(row)
 
 
 @cython.final

@@ -1,7 +1,6 @@
 """The features that mark missing values, for rows of numbers whose columns have names."""
 
-cdef bytes MISSING_BYTES = MISSING.encode()
-cdef Name MISSING_NAME = name_in(MISSING_BYTES)
+cdef Name MISSING_NAME = name_in(MISSING_SUFFIX)
 
 
 cdef bint _has_indicator(Vocabulary vocabulary) noexcept nogil:

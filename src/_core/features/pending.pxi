@@ -117,16 +117,24 @@ cdef class PendingFeatures:
         return self.widest > self.known.n_features
 
     cdef int index_of(self, name) except -2:
-        if is_ascii(<PyObject*>name):
-            return self.find(ascii_name(<PyObject*>name))
-        encoded = encode_name(name)
-        return self.find(name_in(encoded))
+        cdef int index = self.schema.vocabulary.index_of(name)
+        if self.knows(index):
+            return index
+        index = self.new.index_of(name) if self.n_new_names else UNKNOWN
+        return index + self.known.n_features if index >= 0 else UNKNOWN
 
     cdef bint has_field(self, Name field) noexcept:
         """Whether it has had categories."""
         if self.schema.fields.count and self.schema.fields.find(field) >= 0:
             return True
         return self.n_new_fields and self.new_fields.find(field) >= 0
+
+    cdef int timestamp_of(self, Name field) except -2:
+        """The feature of a date's place in time, or UNKNOWN."""
+        if not self.schema.reads_events:
+            return UNKNOWN
+        cdef bytes name = field.data[:field.size] + TIMESTAMP_SUFFIX
+        return self.find(name_in(name))
 
     # These four take a name that `find` has not found, and return its index.
 
@@ -143,6 +151,9 @@ cdef class PendingFeatures:
 
     cdef int add_number(self, Name name) except -1:
         self.check_type(name, "a number")
+        if self.schema.columns and self.new_columns is None:
+            if decode_name(name) in self.schema.column_set:
+                self.new_columns = ()  # an empty column has a number, so arrays may now be read
         return self.add_name(name)
 
     cdef int add_category(self, Name name, Name field) except -1:
@@ -170,16 +181,8 @@ cdef class PendingFeatures:
             was = "a string"
         elif self.find(field) >= 0:
             was = "a number"
-        elif self.schema.reads_events and _is_date(self, field):
+        elif self.timestamp_of(field) >= 0:
             was = "a date"
         else:
             return 0
         raise InputTypeError(f"feature {decode_name(field)!r:.200} was {was}, and is now {now}")
-
-
-cdef bytes TIMESTAMP_BYTES = TIMESTAMP.encode()
-
-
-cdef bint _is_date(PendingFeatures pending, Name field) except -1:
-    cdef bytes name = field.data[:field.size] + TIMESTAMP_BYTES
-    return pending.find(name_in(name)) >= 0

@@ -65,6 +65,7 @@ cdef class Entries:
     cdef Tokens tokens
     cdef Py_ssize_t count, n_members, n_sets, row_size
     cdef Py_ssize_t depth  # of the objects and lists that are being read
+    cdef Py_ssize_t n_lists_of_objects  # among those
     cdef bint may_repeat  # the row may have a feature twice
 
     cdef int add_field(self, name, value) except -1
@@ -91,14 +92,16 @@ cdef class Entries:
         self, Span date, const char* suffix, Py_ssize_t suffix_size, const char* value,
         Py_ssize_t size,
     ) except -1
+    cdef inline bint _is_ignored(self, int number) noexcept
     cdef int _add_text(self, Span path, str value) except -1
     cdef int _add_tokens(self, Span path, Py_ssize_t count, bint is_quoted) except -1
+    cdef inline int _go_into(self, Span path, Py_ssize_t list_length) except -1
     cdef int _add_object(self, Span path, Role role, dict fields) except -1
     cdef int _add_list(self, Span path, Role role, given) except -1
 
     cdef inline void clear(self) noexcept:
         self.names.size = self.count = self.n_members = self.n_sets = self.row_size = 0
-        self.depth, self.may_repeat = 0, False
+        self.depth, self.n_lists_of_objects, self.may_repeat = 0, 0, False
 
     cdef inline Entry* at(self, Py_ssize_t j) noexcept:
         return <Entry*>self.entries.data + j
@@ -171,7 +174,7 @@ cdef class RecordReader:
     cdef inline Cursor _cursor(self) noexcept
     cdef inline void _catch_up(self, Cursor cursor) noexcept
     cdef int _search(self, str name) except -2
-    cdef bint _add_together(self, PyObject** names, Py_ssize_t count) except -1
+    cdef bint _add_together(self, PyObject** names, Py_ssize_t count, bint are_fields) except -1
     cdef bint _add_numbers(self, dict x) except -1
     cdef Cursor _add_field(self, Cursor cursor, name, value, Py_ssize_t n_left) except *
     cdef int _finish(self, Cursor cursor, Row* row) except -1

@@ -1,7 +1,8 @@
 """Turns one example, in any form, into a row."""
 
 from collections.abc import Mapping, Set
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
+from numbers import Number
 from operator import index
 
 import numpy as np
@@ -29,8 +30,8 @@ from winnowkit._core.data.values cimport (
     is_uuid, number_at, plain_number,
 )
 from winnowkit._core.features.schema cimport (
-    ANYTHING, CATEGORIES, DATES, IGNORED, NAMED, NUMBERS, POSITIONAL, SKIPPED_NAME, TEXT,
-    UNDECIDED, Declaration, Indicators,
+    ANYTHING, CATEGORIES, DATES, IGNORED, MISSING_SUFFIX, NAMED, NUMBERS, POSITIONAL, SKIPPED_NAME,
+    TEXT, TIMESTAMP_SUFFIX, UNDECIDED, Declaration, Indicators,
 )
 from winnowkit._core.features.text cimport TokenSpan, fold, normalized_length
 from winnowkit._core.features.vocabulary cimport (
@@ -44,7 +45,6 @@ from winnowkit._core.simd.loops cimport Element, Strided
 
 from winnowkit._core.data.values import PLACEHOLDERS
 from winnowkit._core.dates import parse_date, readings
-from winnowkit._core.features.schema import MISSING, TIMESTAMP
 from winnowkit._core.runtime.errors import InputTypeError, changed_while_read, not_finite
 
 cnp.import_array()

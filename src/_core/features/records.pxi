@@ -61,8 +61,11 @@ cdef class RecordReader:
             self.cache.add(name, index)
         return index
 
-    cdef bint _add_together(self, PyObject** names, Py_ssize_t count) except -1:
-        """In a large model, add all of a row's names if they are ASCII. Return whether they are."""
+    cdef bint _add_together(self, PyObject** names, Py_ssize_t count, bint are_fields) except -1:
+        """In a large model, add all of a row's names, and return whether it could.
+
+        They must be ASCII, and known already if `Features` may have given them a role.
+        """
         cdef uint32_t* hashes = <uint32_t*>self.hashes.ints(count)
         cdef Vocabulary largest = <Vocabulary>self.pending.largest()
         cdef Py_ssize_t j, size = 0
@@ -75,14 +78,17 @@ cdef class RecordReader:
             if size > self.schema.limits.max_example_size:
                 return False
             hashes[j] = largest.hash(ascii_name(names[j]))
-        self.pending.add_size(size)
+        self.schema.limits.check_example_size(self.pending.example_size + size)
         largest.prefetch_all(hashes, count)
         for j in range(count):
             self.indices[j] = self.pending.find_hashed(ascii_name(names[j]), hashes[j])
             if self.indices[j] < 0:
+                if are_fields and self.schema.declared.needs_names:
+                    return False
                 self.indices[j] = self.pending.add_number(ascii_name(names[j]))
                 self.has_gaps |= self.indices[j] == SKIPPED_NAME
         self.entries.row_size = count
+        self.pending.example_size += size
         return True
 
     cdef bint _add_numbers(self, dict x) except -1:
@@ -96,7 +102,7 @@ cdef class RecordReader:
             if not isfinite(self.values[count]):
                 return False
             count += 1
-        return self._add_together(keys, count)
+        return self._add_together(keys, count, True)
 
     cdef Cursor _add_field(self, Cursor cursor, name, value, Py_ssize_t n_left) except *:
         self._catch_up(cursor)
@@ -153,7 +159,7 @@ cdef class RecordReader:
             if self.finds_together and len(x) == size:
                 for count in range(size):
                     self.values[count] = 1
-                count = size if self._add_together(PySequence_Fast_ITEMS(x), size) else 0
+                count = size if self._add_together(PySequence_Fast_ITEMS(x), size, False) else 0
             while count < min(size, PySequence_Fast_GET_SIZE(x)):
                 if not self._add_at_once(&cursor, PySequence_Fast_ITEMS(x)[count], 1):
                     given = <object>PySequence_Fast_ITEMS(x)[count]  # the user's code may drop it
@@ -178,12 +184,12 @@ cdef class RecordReader:
             for j in range(self.entries.row_size):
                 self.values[row.size], self.indices[row.size] = self.values[j], self.indices[j]
                 row.size += self.indices[j] != SKIPPED_NAME
-        if self.schema.n_buckets:
-            return self.storage.merge_buckets(row)
-        # {"a": "b", "a=b": 1} has one feature twice.
-        if self.merges_repeats and self.entries.may_repeat:
-            self.storage.merge_repeats(row)
-        return 0
+        # {"a": "b", "a=b": 1} has one feature twice, and so may a list of objects.
+        if not (self.schema.n_buckets or (self.merges_repeats and self.entries.may_repeat)):
+            return 0
+        if self.schema.n_buckets or self.schema.reads_events:
+            return self.storage.merge_present(row)
+        return self.storage.merge_repeats(row)
 
     cdef int _look_up(self, Py_ssize_t first) except -1:
         """Find the features of the entries from `first` on, and drop the repeats in their sets."""
@@ -231,6 +237,8 @@ cdef class RecordReader:
         if entry.kind == DATE:
             return self.pending.add_date(name, field)
         if entry.kind == NO_NUMBER:  # which does not say whether its field is numeric
+            if (timestamp := self.pending.timestamp_of(field)) >= 0:
+                return timestamp
             self.pending.dropped_missing |= not self.pending.has_field(field)
             return SKIPPED_NAME
         if entry.kind == INDICATOR and not self.learning:
@@ -241,7 +249,9 @@ cdef class RecordReader:
         cdef Py_ssize_t i, j, first = self.entries.count, n_left = self._gather(members[0], 0)
         cdef Py_ssize_t count = self._gather(members[1], n_left)
         cdef const Py_ssize_t* factors = <Py_ssize_t*>self.factors.data
-        self.schema.limits.check_cross_size(n_left * (count - n_left))
+        if n_left * (count - n_left) > self.schema.limits.max_cross_size:
+            names = [decode_name(self.schema.declared.paths.name(members[i])) for i in range(2)]
+            self.schema.limits.refuse_cross(names, n_left * (count - n_left))
         for i in range(n_left):
             # A field that is crossed with itself has each pair once.
             for j in range(n_left + i * (members[0] == members[1]), count):
@@ -259,7 +269,9 @@ cdef class RecordReader:
         for k in range(self.entries.n_members):
             for j in range(members[k].start, members[k].stop if members[k].number == number else 0):
                 entry = self.entries.at(j)
-                if entry.kind != NO_NUMBER and self.indices[entry.position] != SKIPPED_NAME:
+                is_repeat = self.indices[entry.position] != entry.index
+                is_unknown = entry.kind == INDICATOR and entry.index == SKIPPED_NAME
+                if not (entry.kind == NO_NUMBER or is_repeat or is_unknown):
                     self.factors.sizes(count + 1)[count] = j
                     count += 1
         return count

@@ -12,6 +12,9 @@ from winnowkit._core.runtime.locks cimport Lock
 from winnowkit._core.runtime.memory cimport Buffer
 
 
+cdef bytes MISSING_SUFFIX, TIMESTAMP_SUFFIX
+
+
 cdef enum Kind:
     UNDECIDED
     POSITIONAL
@@ -46,6 +49,7 @@ cdef class DeclaredFields:
     cdef Buffer crosses  # pairs of numbers of paths
     cdef Py_ssize_t n_crosses
     cdef dict roles  # by path
+    cdef frozenset crossed
     cdef frozenset needed  # the paths that a table must have
     cdef bint needs_names
 
@@ -150,6 +154,7 @@ cdef class PendingFeatures:
     cdef bint accept_array(self, Py_ssize_t width) except -1
     cdef int index_of(self, name) except -2
     cdef bint has_field(self, Name field) noexcept
+    cdef int timestamp_of(self, Name field) except -2
     cdef int add_name(self, Name name) except -1
     cdef int add_number(self, Name name) except -1
     cdef int add_category(self, Name name, Name field) except -1

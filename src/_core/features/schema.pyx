@@ -9,7 +9,7 @@ from libc.stdint cimport INT32_MAX
 
 from winnowkit._core.data.row cimport feature_at
 from winnowkit._core.features.vocabulary cimport (
-    as_list, ascii_name, bytes_of_names, chosen_names, decode_name, encode_name, is_ascii, name_in,
+    as_list, bytes_of_names, chosen_names, decode_name, encode_name, name_in,
     names_state, packed_names, restored_names, same_bytes, saved_names,
 )
 from winnowkit._core.runtime.locks cimport pause
@@ -21,6 +21,7 @@ cnp.import_array()
 
 MISSING = "=(missing)"  # after a field's name, this is the name of its indicator
 TIMESTAMP = ".timestamp"  # and this of a date's place in time
+MISSING_SUFFIX, TIMESTAMP_SUFFIX = MISSING.encode(), TIMESTAMP.encode()
 cdef tuple NAME_LISTS = ("category_fields", "columns", "categorical_columns", "date_columns")
 
 

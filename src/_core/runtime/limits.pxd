@@ -13,7 +13,7 @@ cdef class LimitChecker:
     cdef int check_classes(self, Py_ssize_t count) except -1
     cdef int check_example_size(self, Py_ssize_t size) except -1
     cdef int check_label_length(self, Py_ssize_t length) except -1
-    cdef int check_depth(self, Py_ssize_t depth) except -1
-    cdef int check_list_length(self, Py_ssize_t length) except -1
-    cdef int check_cross_size(self, Py_ssize_t size) except -1
+    cdef int refuse_depth(self, name) except -1
+    cdef int refuse_list(self, name, Py_ssize_t length) except -1
+    cdef int refuse_cross(self, list names, Py_ssize_t size) except -1
     cpdef int check_bytes(self, double count) except -1

@@ -49,20 +49,18 @@ cdef class LimitChecker:
             _refuse(problem, "max_label_length", self.max_label_length)
         return 0
 
-    cdef int check_depth(self, Py_ssize_t depth) except -1:
-        if depth > self.max_depth:
-            _refuse("the example's nesting is", "max_depth", self.max_depth)
-        return 0
+    # Their callers compare for themselves, so as to make a field's name only for an error.
 
-    cdef int check_list_length(self, Py_ssize_t length) except -1:
-        if length > self.max_list_length:
-            _refuse(f"a list of {length:,} values is", "max_list_length", self.max_list_length)
-        return 0
+    cdef int refuse_depth(self, name) except -1:
+        return _refuse(f"feature {name!r:.200} is nested", "max_depth", self.max_depth)
 
-    cdef int check_cross_size(self, Py_ssize_t size) except -1:
-        if size > self.max_cross_size:
-            _refuse(f"a cross of {size:,} features is", "max_cross_size", self.max_cross_size)
-        return 0
+    cdef int refuse_list(self, name, Py_ssize_t length) except -1:
+        problem = f"feature {name!r:.200} has {length:,} values, which is"
+        return _refuse(problem, "max_list_length", self.max_list_length)
+
+    cdef int refuse_cross(self, list names, Py_ssize_t size) except -1:
+        problem = f"the cross of {names[0]!r:.200} and {names[1]!r:.200} has {size:,} features,"
+        return _refuse(problem, "max_cross_size", self.max_cross_size)
 
     cpdef int check_bytes(self, double count) except -1:
         if count > self.max_bytes:

@@ -10,17 +10,24 @@ ORDERS = ("dmy", "mdy", "ymd")
 _LONGEST = 64
 _MONTHS = "january february march april may june july august september october november december"
 _WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +"
+# Those of RFC 822, and Central Europe's. Most others have several meanings.
+_ZONES = {"utc": 0, "gmt": 0, "cet": 1, "cest": 2}
+_ZONES |= {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
 _TIME = (
     r"(?:,? +(?:at )?|[t:])(\d\d?):(\d\d)(:\d\d(?:[.,]\d+)?)? ?([ap]m)? ?"
-    r"(?:z|utc|gmt)?([-+]\d\d(?::?\d\d)?)?"
+    rf"(z|{'|'.join(_ZONES)})?(?:([-+]\d\d(?::?\d\d)?)(?: \(?[a-z]{{3,4}}\)?$)?)?"
 )
 _PART = r"(\d{4}|\d\d?|[a-z]{3,9})(?:st|nd|rd|th)?"
-_DAY = rf"{_PART}(?:[-/.,年] ?| ){_PART}(?:[-/.,月] ?| ){_PART}[.日]?"
+_GAP = r"(?:[-/.,年月] ?| |(?<=\d)(?=[a-z])|(?<=[a-z])(?=\d))"
+_DAY = rf"{_PART}{_GAP}{_PART}{_GAP}{_PART}[.日]?"
 _LAST_SHORT_YEAR = 68  # as in POSIX
 
 
-def readings(text: str) -> dict[str | None, float]:
-    """Seconds since 1970, by the order of day, month and year. None is for a date that shows it."""
+def readings(text: str, given: str | None = None) -> dict[str | None, float]:
+    """Seconds since 1970, by the order of day, month and year. None is for a date that shows it.
+
+    A short year hardly ever comes first, except in digits with hyphens, or if `given` says so.
+    """
     with suppress(ValueError):
         if not text.isdigit() or len(text) == len("YYYYMMDD"):
             return {None: _seconds(text.strip())}
@@ -28,7 +35,8 @@ def readings(text: str) -> dict[str | None, float]:
         return {}
     text, clock = re.sub(_WEEKDAY, "", " ".join(text.lower().split())), ""
     if time := re.search(_TIME, text):
-        hour, minute, second, half, offset = time.groups("")
+        hour, minute, second, half, zone, offset = time.groups("")
+        offset = offset or f"{_ZONES.get(zone, 0):+03}"
         hours = int(hour) % 12 + 12 * (half == "pm") if half and int(hour) <= 12 else int(hour)
         clock = f"T{hours:02}:{minute}{second}{offset}"
         text = f"{text[: time.start()]} {text[time.end() :].strip()}".strip()
@@ -39,9 +47,11 @@ def readings(text: str) -> dict[str | None, float]:
     for order in ORDERS:
         with suppress(ValueError):
             found[order] = _seconds(_iso_date(**dict(zip(order, parts, strict=True))) + clock)
+    if given == "ymd" and given in found:
+        return {given: found[given]}
     if len(parts[0]) == 4 or not all(map(str.isdigit, parts)):
         return {None: next(iter(found.values()))} if found else {}
-    if "-" not in text:  # nobody puts a short year first, except with hyphens
+    if "-" not in text:
         found.pop("ymd", None)
     return found
 
@@ -62,7 +72,7 @@ def parse_date(text: str, order: str | None) -> float | None:
     """Seconds since 1970, which the text may also be. None unless it is a date in this order."""
     if re.fullmatch(r"\s*\d{9,10}(\.\d+)?\s*", text):
         return float(text)
-    found = readings(text)
+    found = readings(text, order)
     return found.get(None, found.get(order))
 
 

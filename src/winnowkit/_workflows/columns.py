@@ -7,7 +7,7 @@ from typing import Any
 from winnowkit._core import MISSING
 from winnowkit._workflows import models
 from winnowkit._workflows.read_options import ReadOptions
-from winnowkit.base.kinds import ROLES, Kind, paths
+from winnowkit.base.kinds import ROLES, Kind, fields_in_lists, is_date_part, paths
 from winnowkit.io.files import FileError
 from winnowkit.io.tables.block import Block
 from winnowkit.io.tables.cells import spells_booleans
@@ -19,10 +19,12 @@ from winnowkit.io.tables.spellings import Spellings
 from winnowkit.snapshot import learner_of
 
 
-def _choices(options: ReadOptions, file: str, columns: Collection[str]) -> dict[str, Kind]:
+def _choices(options: ReadOptions, block: Block, columns: Collection[str]) -> dict[str, Kind]:
     chosen: dict[str, Kind] = {}
+    inner = fields_in_lists(block.columns) if block.typed and options.column_kinds() else {}
     for name, kind in options.column_kinds():
-        for column in find_columns(file, columns, name):
+        is_part = name in inner or (kind == Kind.IGNORED and is_date_part(name, columns))
+        for column in [name] if is_part else find_columns(block.file, columns, name):
             if chosen.setdefault(column, kind) != kind:
                 raise ValueError(f"column {column!r} cannot be both {chosen[column]} and {kind}")
     return chosen
@@ -31,7 +33,7 @@ def _choices(options: ReadOptions, file: str, columns: Collection[str]) -> dict[
 def apply_options(options: ReadOptions, layout: Layout, block: Block, learning: bool) -> None:
     """Refuse options that contradict what a model knows. In training they decide other columns."""
     names = layout.columns | dict.fromkeys(block.columns if learning else ())
-    chosen = _choices(options, "the model", names)
+    chosen = _choices(options, block, names)
     new = {name: kind for name, kind in chosen.items() if layout.columns.get(name) is None}
     for column, kind in chosen.items():
         if column not in new and layout.columns[column] != kind:
@@ -84,7 +86,7 @@ def known_spellings(model: Any, layout: Layout | None) -> Spellings:
 def decide(
     options: ReadOptions, model: Any, block: Block, labelled: bool, learning: bool
 ) -> Layout:
-    regression, chosen = models.is_regressor(model), _choices(options, block.file, block.columns)
+    regression, chosen = models.is_regressor(model), _choices(options, block, block.columns)
     if not models.is_trained(model):
         not_labels = [
             n for n, kind in chosen.items() if kind in (Kind.TEXT, Kind.DATE, Kind.IGNORED)
@@ -157,10 +159,11 @@ def _find_label(
 ) -> str | None:
     if options.label:
         return find_column(block.file, block.columns, options.label)
-    if labelled:
-        return guess_label(block, others, regression=regression)
-    excluded = {c for name in others for c in find_columns(block.file, block.columns, name)}
-    return conventional_label([name for name in block.columns if name not in excluded])
+    excluded = set(others)
+    names = [name for name in block.columns if name not in excluded]
+    return (
+        guess_label(block, names, regression=regression) if labelled else conventional_label(names)
+    )
 
 
 def _listed_kinds(model: Any) -> dict[str, Kind]:

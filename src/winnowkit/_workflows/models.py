@@ -138,6 +138,8 @@ def describe(model: Any) -> dict[str, Any]:
         description["first_index"] = saved["first_index"]
     if layout := saved.get("layout"):
         description |= {"label": layout["label"], "columns": dict(layout["columns"])}
+    if saved.get("missing"):
+        description["missing"] = saved["missing"]
     if hasattr(model, "classes_"):
         description["classes"] = model.classes_.tolist()
     if hasattr(model, "support_"):

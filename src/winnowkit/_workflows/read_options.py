@@ -42,7 +42,7 @@ class ReadOptions:
     separator: str | None = None
     header: bool | None = None
     decimal: str | None = None
-    skip_rows: int | None = None
+    skip_rows: range | None = None
     missing: list[str] | None = None
     date_order: str | None = None
     first_index: int | None = None

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 from winnowkit._workflows import columns, models
@@ -45,6 +44,7 @@ class TableReader:
         """Whether whole numbers may yet turn out to be amounts, and are to be read as floats."""
         self.date_order: str | None = getattr(learner_of(model).features, "date_order", None)
         self._separator: str | None = saved.get("separator")
+        self._point: str | None = saved.get("decimal")
         self._missing = sorted({*map(str, saved.get("missing", ())), *(options.missing or ())})
         self._gives_records = bool(saved) and not learning and not models.is_positional(model)
         self._integer_names = {} if saved.get("svmlight") else models.integer_names(model)
@@ -56,6 +56,7 @@ class TableReader:
     def describe(self) -> dict[str, Any]:
         return {
             "separator": self._separator,
+            "decimal": self._point,
             "missing": self._missing,
             "layout": self.layout and self.layout.as_json(),
             "any_key": self._takes_any_key,
@@ -74,6 +75,9 @@ class TableReader:
         options = self._options
         blocks, numbers = self._open(name, form, pieces, eager)
         dates, is_checked = Dates(options.date_order, self.date_order), False
+        if options.keep_going:  # or one bad line could change how the others are read
+            numbers.point = numbers.point or self._point or "."
+            dates = Dates(options.date_order or self.date_order, is_fixed=True)
         for block in blocks:
             if isinstance(block, FileError):
                 yield block
@@ -96,8 +100,8 @@ class TableReader:
                 wanted += labels.LABEL_NAMES
             return read_parquet(name, wanted), Numbers(point)
         lines = Lines(name, pieces, options.encoding or "utf-8", strict=not options.keep_going)
-        for _ in islice(lines, options.skip_rows or 0):
-            pass
+        if options.skip_rows:
+            lines.leave_out(options.skip_rows)
         if form == "jsonl" and options.keep_going:
             return json_lines.read_past_faults(lines), Numbers(point)
         if form == "jsonl":
@@ -126,7 +130,6 @@ class TableReader:
     def _fit_to(self, block: Block) -> tuple[Layout, Block]:
         """The layout by which to read a block, and the block with that layout's names."""
         options, learning, is_saved = self._options, self._learning, self.layout is not None
-        block = cells.emptied(block, self._missing) if self._missing else block
         layout = self.layout or columns.decide(
             options, self._model, block, self._labelled, learning
         )
@@ -137,6 +140,8 @@ class TableReader:
             problem = "--multi-label needs svmlight, or lists of labels in JSON Lines or Parquet"
             raise FileError(block.file, None, problem)
         block = layout.align(block, options.label, by_record=not learning)
+        if self._missing:
+            block = cells.emptied(block, self._missing, spared=_column_of_classes(layout, block))
         if self._is_first and is_saved:
             columns.apply_options(options, layout, block, learning)
         if self._takes_any_key and block.rows is not None:
@@ -162,7 +167,7 @@ class TableReader:
 
     def _batch(self, layout: Layout, block: Block, numbers: Numbers, dates: Dates) -> Batch:
         X, y = layout.read(block, numbers, dates, labelled=self._labelled, sort=self._learning)
-        self.date_order = self.date_order or dates.order
+        self.date_order, self._point = self.date_order or dates.order, self._point or numbers.point
         if self._learning and layout.infers and y is not None and layout.label is not None:
             kind = layout.columns[layout.label]
             if kind == Kind.INTEGER or (kind == Kind.NUMBER and self.is_surveying):
@@ -177,6 +182,14 @@ class TableReader:
         if self._gives_records and isinstance(X, Table):
             X = replace(X, is_frame=False)  # read as by predict_one, for the same scores
         return Batch.of_file(X, y, block.file, block.lines)
+
+
+def _column_of_classes(layout: Layout, block: Block) -> str | None:
+    """A class may be spelled like a placeholder."""
+    label = layout.label
+    if label is None or label not in block.columns or layout.columns[label] != Kind.NUMBER:
+        return label
+    return label if cells.may_be_classes(block, label) else None
 
 
 def _change_label_kind(layout: Layout, old: Kind, new: Kind) -> None:

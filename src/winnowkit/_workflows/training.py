@@ -15,7 +15,7 @@ from winnowkit._workflows import class_weight, models
 from winnowkit._workflows.reader import DataReader
 from winnowkit._workflows.sources import BatchSource
 from winnowkit.base import calibration, epochs, parameters
-from winnowkit.base.kinds import ROLES
+from winnowkit.base.kinds import ROLES, Kind, is_date_part
 from winnowkit.base.kinds import paths as paths_of
 from winnowkit.features import Features
 from winnowkit.io.batch import Batch, join
@@ -133,15 +133,16 @@ def _declare_fields(learner: Any, reader: DataReader) -> None:
 def _check_features(
     features: Features | None, reader: DataReader, settings: dict[str, Any]
 ) -> None:
-    for name in ("ngrams", "char_ngrams"):
-        if settings.get(name) not in (None, 1) and not (features and features.text):
-            raise ValueError(
-                f"{name} has no effect without text: name a table's column with --text"
-            )
     columns = reader.layout.features() if reader.layout else {}
+    may_have_text = (features and features.text) or None in columns.values()
+    for name in ("ngrams", "char_ngrams"):
+        if settings.get(name) not in (None, 1) and not may_have_text:
+            raise ValueError(f"{name} has no effect without text: name a column with --text")
     known = {path for name in columns for path in paths_of(name)}
+    dates = {name for name in columns if columns[name] == Kind.DATE}
     for path in (str(path) for pair in settings.get("crosses", ()) for path in pair):
-        if path not in known and path.rpartition(".")[0] not in columns:
+        is_in_list = Kind.LIST in map(columns.get, paths_of(path))
+        if not (path in known or is_in_list or is_date_part(path, dates)):
             raise ValueError(f"crosses names {path!r}, which is no feature; {listing(columns)}")
 
 

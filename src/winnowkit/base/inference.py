@@ -38,10 +38,18 @@ def _transposed(records: list[Mapping[Any, Any]]) -> dict[Any, Sequence[Any]]:
     return columns
 
 
-def _unlisted(columns: Mapping[Any, Any], features: Features | None) -> dict[Any, Any]:
+def _unlisted(table: Any, columns: Mapping[Any, Any], features: Features | None) -> dict[Any, Any]:
     """The columns that `features` does not list, and that are not inside a field that it does."""
     listed = {str(field) for role in ROLES for field in getattr(features, role, ())}
-    return {name: cells for name, cells in columns.items() if listed.isdisjoint(kinds.paths(name))}
+    if not listed:
+        return dict(columns)
+    rows = [table.names] if isinstance(table, Frame) else kinds.spread(table, _FIRST_LOOK)
+    flat = {name for row in rows if isinstance(row, Mapping | list) for name in row}
+    return {
+        name: cells
+        for name, cells in columns.items()
+        if listed.isdisjoint([str(name)] if name in flat else kinds.paths(name))
+    }
 
 
 def parameters_for(sample: Examples, given: Features, overrides: Collection[str]) -> dict[str, Any]:
@@ -50,7 +58,9 @@ def parameters_for(sample: Examples, given: Features, overrides: Collection[str]
     if not (is_records or isinstance(table, Frame)) or not count_rows(table):
         raise InputTypeError("the sample must be a frame or a list of dicts, and not be empty")
     every = _columns_of(table)
-    columns, categorical = _unlisted(every, given), [] if is_records else table.typed_columns()[0]
+    every |= kinds.fields_in_lists(every)
+    columns = _unlisted(table, every, given)
+    categorical = [] if is_records else table.typed_columns()[0]
     others = {name: cells for name, cells in columns.items() if name not in categorical}
     has_others = len(others) < len(every) - len(given.ignore)
     found = kinds.kinds_of(others, given.crosses, has_others)
@@ -92,7 +102,7 @@ def refuse_numbers_as_categories(table: Any, features: Features | None) -> None:
         return
     suspects = [
         name
-        for name, cells in _unlisted(_columns_of(table, _FIRST_LOOK), features).items()
+        for name, cells in _unlisted(table, _columns_of(table, _FIRST_LOOK), features).items()
         if isinstance(cells, list)
         and any(isinstance(cell, str) and kinds.looks_numeric(cell) for cell in cells)
     ]
@@ -104,11 +114,11 @@ def refuse_numbers_as_categories(table: Any, features: Features | None) -> None:
         is_wanted = are_ids and not (is_frame and len(values) >= _MANY_WHOLE_NUMBERS)
         if len(values) < _MANY_NUMBERS or is_wanted or (is_frame and _is_categorical(table, name)):
             continue
-        if kinds.plain_kind(kinds.present_cells(values)) == Kind.NUMBER:
+        if kinds.plain_kind(present := kinds.present_cells(values)) == Kind.NUMBER:
             raise ValueError(
-                f"{name!r} holds numbers as strings, such as {values[0]!r:.60}, and each would be "
-                f"a category: give features=Features(numbers=[{name!r}]), or if they are codes, "
-                f"Features(categories=[{name!r}])"
+                f"{name!r} holds numbers as strings, such as {present[0]!r:.60}, and each would be "
+                f"a category: convert them; or if they are like '1234.5', give features="
+                f"Features(numbers=[{name!r}]); or if they are codes, categories=[{name!r}]"
             )
 
 

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from datetime import date
+from collections.abc import Container, Iterable, Mapping, Sequence
+from datetime import date, timedelta
 from enum import StrEnum
 from typing import Any
 
@@ -29,6 +29,7 @@ _NUMBER_LIKE = re.compile(
     rf"|\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?[{SPACES}]?[%$€£¥)-]{{0,2}}|[-+]?inf"
 )
 _WHOLE = re.compile(r"-?\d+(\.0)?")
+_CODE = re.compile(r"[^\W\d]\W{0,3}\d|\d[.:/-]\d")  # and not an amount, such as 4k or <5
 _UNIT = re.compile(r"(?<=\d)\s?[^\d\s]{1,10}$")
 # In Thai, Chinese, Japanese and their like, a word is about two characters.
 _UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3005-\u9fff"
@@ -100,6 +101,23 @@ def flattened(record: Mapping[Any, Any]) -> dict[Any, Any]:
     return flat
 
 
+def fields_in_lists(columns: Mapping[Any, Sequence[Any]]) -> dict[str, list[Any]]:
+    """The cells of the fields of the objects that are in lists."""
+    inner: dict[str, list[Any]] = {}
+    for name, cells in columns.items():
+        lists = spread(cells) if isinstance(cells, list | tuple) else []
+        items = [item for cell in lists if isinstance(cell, list | np.ndarray) for item in cell[:9]]
+        for item in items:
+            for path, cell in flattened({name: item}).items() if type(item) is dict else ():
+                inner.setdefault(path, []).append(cell)
+    return inner
+
+
+def is_date_part(name: str, columns: Container[str]) -> bool:
+    column, _, part = name.rpartition(".")
+    return column in columns and part in ("timestamp", "hour", "weekday", "month")
+
+
 def paths(field: object) -> list[str]:
     """The field, and then each object that it is in."""
     parts = str(field).split(".", _core.MOST_DEPTH)
@@ -131,11 +149,12 @@ def plain_kind(present: Sequence[Any]) -> Kind | None:
         return Kind.LIST
     if all(isinstance(cell, bool) for cell in sample):
         return Kind.BOOLEAN
+    if all(isinstance(cell, timedelta | np.timedelta64) for cell in sample):
+        return Kind.NUMBER
     texts = _texts(sample)
     words = [text for text in texts if not looks_numeric(text)]
     if not words:
-        is_padded = any(map(PADDED.fullmatch, texts)) and all(map(str.isdigit, texts))
-        return Kind.CATEGORY if is_padded else Kind.NUMBER
+        return Kind.CATEGORY if _are_padded(texts) else Kind.NUMBER
     few = spread(sample, _SAMPLE_DATES)
     if 2 * sum(map(is_date, few)) > len(few):
         return Kind.DATE
@@ -145,6 +164,13 @@ def plain_kind(present: Sequence[Any]) -> Kind | None:
     is_prose = n_words >= 3 * len(words) and 2 * n_distinct > len(words)
     are_titles = 2 * n_words >= 3 * len(words) and _nearly_all_differ(words)
     return Kind.TEXT if 2 * len(words) > len(texts) and (is_prose or are_titles) else Kind.CATEGORY
+
+
+def _are_padded(texts: list[str]) -> bool:
+    """One leading zero among numbers of all lengths is more likely a slip."""
+    n_padded = sum(PADDED.fullmatch(text) is not None for text in texts)
+    is_usual = 20 * n_padded >= len(texts) or len(set(map(len, texts))) == 1
+    return n_padded > 0 and is_usual and all(map(str.isdigit, texts))
 
 
 def _are_numbers(texts: list[str], words: list[str]) -> bool:
@@ -157,7 +183,7 @@ def _are_numbers(texts: list[str], words: list[str]) -> bool:
         if looks_numeric(number := _UNIT.sub("", text)):
             units[text[len(number) :]] += 1
     unit, count = max(sorted(units.items()), key=lambda item: item[1], default=("", 0))
-    n_codes = sum(any(map(str.isdigit, word)) for word in words)
+    n_codes = sum(_CODE.search(word) is not None for word in words)
     has_many_codes = n_codes >= max(len(texts) / 20, 3) and not any(map(FRACTION.fullmatch, texts))
     if count >= _FEWEST_ROWS and 2 * count > len(distinct):
         return bool(unit) or not has_many_codes
@@ -218,6 +244,8 @@ def is_declared(kind: Kind | None, cells: Sequence[Any]) -> bool:
 
 def _is_timestamp(text: str) -> bool:
     whole = text.partition(".")[0]
+    if len(whole) == len("YYYYMMDD") and whole.startswith(("19", "20")):
+        return bool(readings(whole))
     return whole.isdecimal() and _FIRST_TIMESTAMP < float(whole) < _LAST_TIMESTAMP
 
 

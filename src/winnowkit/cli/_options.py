@@ -62,12 +62,17 @@ def add_reading(parser: argparse.ArgumentParser, columns_help: str, label_help: 
     add("--format", choices=FORMATS, help="default: from the file's name or first line")
     add("--encoding", type=_encoding, help="of a table (default: utf-8)")
     add("--separator", type=_separator, metavar="CHARACTER", help="between cells; 'tab', 'space'")
-    add("--skip-rows", type=_count, metavar="N", help="lines to pass over at the top of each file")
+    add(
+        "--skip-rows",
+        type=_line_numbers,
+        metavar="N",
+        help="pass over the first N lines of each file, or with M-N, those",
+    )
     add(
         "--missing",
         action="append",
         metavar="TEXT",
-        help="stands for no value, in any column; repeat it for more. The model remembers it",
+        help="stands for no value, but not among classes; repeat it for more. The model remembers it",
     )
     add("--date-order", choices=ORDERS, help="of day, month and year, in dates like 01/02/2024")
     add("--header", action=argparse.BooleanOptionalAction, help="whether columns are named")
@@ -93,8 +98,9 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def _count(text: str) -> int:
-    return 0 if text == "0" else positive(text)
+def _line_numbers(text: str) -> range:
+    first, _, last = text.rpartition("-")
+    return range(positive(first or "1"), 1 if text == "0" else positive(last) + 1)
 
 
 def _encoding(name: str) -> str:

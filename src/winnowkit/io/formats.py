@@ -18,8 +18,11 @@ _SVMLIGHT_ROW = re.compile(rb"([-+.,\deE]+\s+)?((qid|\d+):[-+.\deE]+(\s+|$))+")
 # By a file's suffix, or by how one of its first lines starts.
 _FOREIGN = {
     "ARFF": (".arff", re.compile(rb"(?im)\A(?:\s*%.*\n)*+\s*@relation\s")),
-    "fastText": (".ft", re.compile(rb"\s*__label__\S+ ")),
-    "Vowpal Wabbit": (".vw", re.compile(rb"[-+.\d]+(?: [-.\d]+){0,2} (?:'?\w*\|\w+ |\| \S+:\S)")),
+    "fastText": (".ft", re.compile(rb"\s*__label__\S+\s")),
+    "Vowpal Wabbit": (
+        ".vw",
+        re.compile(rb"[-+.\d]+(?: [-.\d]+){0,2} (?:'?\w*\|\w+ [^|]|\| \S+:\S)"),
+    ),
 }
 _BARE_LABEL = re.compile(rb"([-+.\d]+)?")
 

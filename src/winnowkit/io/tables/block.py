@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from winnowkit.base.kinds import flattened
+from winnowkit.base.kinds import flattened, looks_numeric
 from winnowkit.io.files import FileError
 
 CELLS_PER_BLOCK = 2**17
@@ -75,9 +75,17 @@ class Block:
             f"{value!r:.60} is not {wanted}: correct it, give --missing={placeholder} if it stands "
             "for no value, or train with --category or --ignore"
         )
-        if cell == 0 and not self.typed and self.lines[0] <= _LAST_LINE_OF_HEADERS:
-            problem += f". If this line is a second header, give --skip-rows {self.lines[0] - 1}"
+        line = self.lines[0]
+        if cell == 0 and not self.typed and 1 < line <= _LAST_LINE_OF_HEADERS and self._has_names():
+            problem += (
+                f". If this line is a second header, drop it with --skip-rows {line}-{line}, or "
+                f"take its names with --skip-rows {line - 1}"
+            )
         return self.error(column, cell, problem)
+
+    def _has_names(self) -> bool:
+        """Whether the first of several rows has no number."""
+        return len(self.lines) > 1 and not any(looks_numeric(c[0]) for c in self.columns.values())
 
     def error(self, column: str, cell: int, problem: str) -> FileError:
         row = cell if self.rows is None else self.rows[column][cell]

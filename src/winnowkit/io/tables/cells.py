@@ -28,7 +28,7 @@ def may_be_classes(block: Block, name: str) -> bool:
     return repeats and not any(map(FRACTION.fullmatch, present))
 
 
-def emptied(block: Block, placeholders: Collection[str]) -> Block:
+def emptied(block: Block, placeholders: Collection[str], spared: str | None) -> Block:
     """With nothing in the cells that are placeholders, in any letter case. -9.0 is -9."""
 
     def essence(cell: Any) -> str:
@@ -38,8 +38,9 @@ def emptied(block: Block, placeholders: Collection[str]) -> Block:
     columns = {
         name: [nothing if essence(cell) in wanted else cell for cell in cells]
         for name, cells in block.columns.items()
+        if name != spared
     }
-    return replace(block, columns=columns)
+    return replace(block, columns={**block.columns, **columns})
 
 
 def read_strings(block: Block, name: str, *, as_spelled: bool) -> list[Any]:

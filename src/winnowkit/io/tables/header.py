@@ -96,12 +96,10 @@ def _is_header(file: str, sample: list[NumberedRow], orders: Sequence[Sequence[s
         like_name, like_data = True, has_model or all(recur)
     else:
         like_name = any(
-            not (_is_value(top) or recurs or is_missing(top)) and are_values(column)
+            not (_is_like(top, column) or recurs or is_missing(top)) and are_values(column)
             for top, column, recurs in zip(tops, columns, recur, strict=False)
         )
-        like_data = (
-            any(recur) or any(map(_is_value, first[: len(recur)])) or all(map(is_missing, tops))
-        )
+        like_data = any(recur) or any(map(_is_like, first, columns)) or all(map(is_missing, tops))
         # A model that learned from no header has no names to recognise.
         if has_model and are_numbered(orders[0]) and not (like_name or like_data):
             like_name = like_data = any(len(cells) >= 5 * len(set(cells)) > 0 for cells in columns)
@@ -113,6 +111,11 @@ def _is_header(file: str, sample: list[NumberedRow], orders: Sequence[Sequence[s
 
 def _is_value(cell: str) -> bool:
     return looks_numeric(cell) or is_date(cell)
+
+
+def _is_like(top: str, column: list[str]) -> bool:
+    """Whether a first cell is a value. Above numbers, a date is a name."""
+    return looks_numeric(top) or (is_date(top) and not any(map(looks_numeric, column[:1])))
 
 
 def are_values(cells: Iterable[str]) -> bool:

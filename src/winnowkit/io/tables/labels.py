@@ -1,6 +1,6 @@
 """Which column is the label, what it holds, and how its classes were written."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from winnowkit.io.files import FileError
 from winnowkit.io.tables import cells
 from winnowkit.io.tables.block import Block
 from winnowkit.io.tables.header import folded
-from winnowkit.io.tables.names import find_columns, listing
+from winnowkit.io.tables.names import listing
 
 LABEL_NAMES = ("label", "target", "class", "y")
 REMEDY = "fill it in, remove the row, or name another column with --label"
@@ -26,10 +26,8 @@ def conventional_label(names: Collection[str]) -> str | None:
     return next((by_folded[name] for name in LABEL_NAMES if name in by_folded), None)
 
 
-def guess_label(block: Block, features: Iterable[str], *, regression: bool) -> str:
-    """A column with a conventional name; else the last or the first, if it can hold classes."""
-    excluded = {c for name in features for c in find_columns(block.file, block.columns, name)}
-    names = [name for name in block.columns if name not in excluded]
+def guess_label(block: Block, names: list[str], *, regression: bool) -> str:
+    """One with a conventional name; else the last or the first, if it can hold classes."""
     if (label := conventional_label(names)) is not None:
         return label
     for name in names[-1:] + names[:1]:
@@ -48,6 +46,7 @@ def kind_of(block: Block, name: str) -> Kind:
     present = kinds.present_cells(block.columns[name])
     strings = [cell.strip() for cell in present if isinstance(cell, str)]
     has_codes = any(map(str.isdigit if block.typed else kinds.PADDED.fullmatch, strings))
+    has_codes |= any(text[0].isdigit() and text[-1].isalpha() for text in strings)  # such as 1a
     if has_codes and not any(map(kinds.FRACTION.fullmatch, strings)):
         return Kind.CATEGORY
     return as_label(kinds.plain_kind(present))

@@ -19,6 +19,8 @@ from winnowkit.io.tables.names import find_column, listing
 from winnowkit.io.tables.numbers import Numbers
 from winnowkit.io.tables.table import Table
 
+_ADD = "add it, or give --skip-rows if the header is further down"
+
 
 @dataclass
 class Layout:
@@ -69,7 +71,9 @@ class Layout:
 
     def decide(self, block: Block) -> None:
         """Find the kinds of the undecided columns that have values here."""
-        ignored = {name for name, kind in self.columns.items() if kind == Kind.IGNORED}
+        # Only records are flattened. In a table, "a.b" is no part of "a".
+        is_nested = block.rows is not None
+        ignored = {n for n, kind in self.columns.items() if is_nested and kind == Kind.IGNORED}
         new = {n: values for n, values in block.columns.items() if self.columns.get(n) is None}
         inside = [name for name in new if ignored and not ignored.isdisjoint(kinds.paths(name))]
         self.columns |= dict.fromkeys(new) | dict.fromkeys(inside, Kind.IGNORED)
@@ -77,20 +81,31 @@ class Layout:
         if self.infers:
             has_others = bool(new) and any(self.features().values())
             self._settle(block, kinds.kinds_of(new, self.crosses, has_others))
+            inner = kinds.fields_in_lists({n: new[n] for n in new if self.columns[n] == Kind.LIST})
+            found = kinds.kinds_of(inner, self.crosses, has_others=True)
+            self._list(inner, {n: kind for n, kind in found.items() if n not in self.listed})
             return
         for name, values in new.items():
             kind = kinds.plain_kind(kinds.present_cells(values))
             self.columns[name] = Kind.CATEGORY if kind in (Kind.TEXT, Kind.DATE) else kind
 
     def _settle(self, block: Block, found: Mapping[str, Kind | None]) -> None:
-        self.columns |= found
+        """A name that is no column is a field inside a list, or a part of a date."""
+        self.columns |= {
+            name: kind
+            for name, kind in found.items()
+            if name in block.columns or name in self.columns or kind == Kind.IGNORED
+        }
         # In CSV every number is a string, which a caller in Python will have converted.
+        self._list(
+            block.columns, {n: k for n, k in found.items() if block.typed or k != Kind.NUMBER}
+        )
+
+    def _list(self, columns: Mapping[str, Sequence[Any]], found: Mapping[str, Kind | None]) -> None:
         listed = {
             name: kind
             for name, kind in found.items()
-            if kind
-            and (block.typed or kind != Kind.NUMBER)
-            and kinds.is_declared(kind, block.columns.get(name, ()))
+            if kind and kinds.is_declared(kind, columns.get(name, [0]))
         }
         self.listed = self.listed | listed if listed else self.listed
 
@@ -176,8 +191,10 @@ class Layout:
     def check_columns(self, block: Block) -> None:
         needed = [n for n, kind in self.features().items() if kind and n not in self.optional]
         if missing := [name for name in needed if name not in block.columns]:
-            problem = f"there is no column {missing[0]!r}, which the model needs: add it"
-            raise FileError(block.file, block.lines[0], f"{problem}; {listing(block.columns)}")
+            problem = f"there is no column {missing[0]!r}, which the model needs"
+            raise FileError(
+                block.file, block.lines[0], f"{problem}: {_ADD}; {listing(block.columns)}"
+            )
 
     def read(
         self, block: Block, numbers: Numbers, dates: Dates, *, labelled: bool, sort: bool

@@ -2,9 +2,10 @@
 
 import codecs
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from io import IncrementalNewlineDecoder, StringIO
-from itertools import chain
+from itertools import chain, islice
 
 from winnowkit.io.files import FileError
 
@@ -50,6 +51,15 @@ class Lines:
             lines = re.compile(f"(?:.*\n){{0,{most_lines}}}+").match(self._text, self._start, stop)
             stop = lines.end() if lines else stop
         return self._text[self._start : stop], self._text.count("\n", self._start, stop)
+
+    def leave_out(self, numbers: range) -> None:
+        """Pass over the first lines, or empty some that come later, before any has been read."""
+        if numbers.start == 1:
+            deque(islice(self, len(numbers)), 0)
+            return
+        head = self.peek(numbers.stop - 1, MOST_CHARACTERS, wait=True)[0]
+        kept = ("\n" if n in numbers else line for n, line in enumerate(StringIO(head), 1))
+        self._text = "".join(kept) + self._text[len(head) :]
 
     def skip(self, n_lines: int, n_characters: int) -> None:
         self.n_lines, self.n_waiting = self.n_lines + n_lines, self.n_waiting - n_lines

@@ -29,5 +29,5 @@ def find_column(file: str, columns: Collection[str], name: str) -> str:
 
 def find_columns(file: str, columns: Collection[str], name: str) -> Iterable[str]:
     """That column, or else a nested object and all the fields inside it."""
-    inside = [column for column in columns if column.startswith(f"{name}.")]
-    return [name, *inside] if inside and name not in columns else [find_column(file, columns, name)]
+    inside = [] if name in columns else [c for c in columns if c.startswith(f"{name}.")]
+    return [name, *inside] if inside else [find_column(file, columns, name)]

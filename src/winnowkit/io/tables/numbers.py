@@ -30,12 +30,12 @@ class Numbers:
     """Reads the numeric columns of one file, which has one decimal mark."""
 
     def __init__(self, point: str | None, *, point_is_usual: bool = True) -> None:
-        self._point = point
+        self.point = point
         self._point_is_usual = point_is_usual
 
     def read(self, block: Block, names: list[str]) -> dict[str, Floats]:
-        self._point = self._point or self._find_point(block, names)
-        return {name: self._read_column(block, name, self._point or ".") for name in names}
+        self.point = self.point or self._find_point(block, names)
+        return {name: self._read_column(block, name, self.point or ".") for name in names}
 
     def _find_point(self, block: Block, names: list[str]) -> str | None:
         """The mark that most cells need, or None while no cell has one."""
