@@ -11,6 +11,11 @@ def resident_bytes() -> int:
     return _status("VmRSS")
 
 
+def private_bytes() -> int:
+    """Leaves out the pages of files, which processes share."""
+    return _status("RssAnon")
+
+
 def peak_bytes() -> int:
     return _status("VmHWM")
 

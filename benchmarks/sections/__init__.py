@@ -22,6 +22,7 @@ SECTIONS = (
     "endurance",
     "integrations",
     "serving",
+    "large",
     "files",
     "records",
 )

@@ -6,7 +6,7 @@ cimport cython
 from cpython.object cimport PyObject
 from libc.stdint cimport int64_t
 
-from winnowkit._core.learning.model cimport Model
+from winnowkit._core.learning.model cimport Model, find_scratch
 from winnowkit._core.prediction.predictor cimport (
     OneExampleCall, ScratchPool, decision_one, explain_one, predict_one, predict_proba_one,
 )
@@ -138,10 +138,13 @@ cdef inline object _call(Handle handle, OneExampleCall function, x, label):
         return None
     model.state_lock.acquire()
     try:
+        if model.call is None:
+            find_scratch(model)
         return function(model.predictor, model.call, x, label)
     finally:
         try:
-            model.call.tidy()
+            if model.call is not None:
+                model.call.tidy()
         finally:
             model.state_lock.release()
 

@@ -1,6 +1,7 @@
 """Dicts and tokens."""
 
 import copy
+import tracemalloc
 from collections import Counter, OrderedDict, defaultdict
 from types import MappingProxyType
 
@@ -12,8 +13,18 @@ from numpy.testing import assert_equal
 from scipy import sparse
 
 from tests.conformance.registry import learners
-from tests.support import as_dicts, assert_close, problem, refused, score_one, scores, stream
-from winnowkit import SVC, Perceptron
+from tests.support import (
+    as_dicts,
+    assert_close,
+    loaded,
+    problem,
+    refused,
+    saved,
+    score_one,
+    scores,
+    stream,
+)
+from winnowkit import SVC, Features, Limits, Perceptron
 
 
 def weights_after(x):
@@ -191,3 +202,56 @@ def test_a_whole_number_too_large_for_a_machine_word_is_still_a_value():
         2.0**70,
         -(2.0**70),
     ]
+
+
+def test_a_large_table_finds_every_name_while_it_grows():
+    """Past the sizes at which it becomes a mapping, and is filled a little at a time."""
+    names = [f"name number {n}" for n in range(150_000)]
+    rows = [names[start : start + 50] for start in range(0, len(names), 50)]
+    single, whole = Perceptron(margin=1e9), Perceptron(margin=1e9)
+    for number, row in enumerate(rows):
+        single.learn_one(row, 1)
+        assert single.explain_one(rows[number // 2]).keys() > set(rows[number // 2])
+    whole.partial_fit(rows[:1], [1]).partial_fit(rows[1:], [1] * (len(rows) - 1))
+    assert saved(single) == saved(whole)
+    assert loaded(saved(single)).feature_names_in_.tolist() == names
+    assert (whole.snapshot().decision_function(rows) == whole.decision_one(rows[0])).all()
+    assert whole.n_bytes_ < 60 * len(names)
+
+
+def test_a_large_batch_that_is_refused_leaves_no_name_behind():
+    model = Perceptron(limits=Limits(max_features=30_000)).fit([["a"], ["b"]], [0, 1])
+    with refused(model, "max_features"):
+        model.partial_fit([[f"x{n}" for n in range(40_000)]], [1])
+    model.partial_fit([[f"x{n}" for n in range(20_000, 0, -1)]], [0])
+    assert model.feature_names_in_[:3].tolist() == ["a", "b", "x20000"]
+    assert model.explain_one(["x1", "x39999"]).keys() == {"x1", "(intercept)"}
+
+
+def test_many_small_models_take_turns_with_scratch_space():
+    def make(n):
+        model = Perceptron(features=Features(categories=["c"]) if n % 2 else None)
+        for x, y in [({"ab"[n % 2]: 1, "c": 2}, 1), ({"a": n, "b": 1}, 0)]:
+            model.learn_one(x, y)
+        return model
+
+    models, x = [make(n) for n in range(300)], {"a": 1, "b": 2, "c": 2, "new": 1}
+    assert [model.decision_one(x) for model in models] == [
+        model.decision_function([x])[0] for model in models
+    ]
+
+
+def test_n_bytes_is_about_what_a_small_model_takes():
+    def make():
+        model = Perceptron()
+        model.learn_one({"a": 1, "b": 2, "c": 3}, 1)
+        return model
+
+    tracemalloc.start()
+    try:
+        models = [make() for _ in range(1000)]
+        size = tracemalloc.get_traced_memory()[0] / len(models)
+    finally:
+        tracemalloc.stop()
+    assert 0.7 < size / models[0].n_bytes_ < 1.3
+    assert size < 8000

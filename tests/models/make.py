@@ -55,6 +55,11 @@ def cases():
     tagged, tags = multilabel_problem(rows=30)
     yield "probability", winnowkit.BalancedWinnow(probability=True).fit(X, labels), queries.tolist()
     yield "snapshot", winnowkit.AveragedPerceptron().fit(X, y).snapshot(), queries.tolist()
+    named = winnowkit.AdaptivePerceptron().fit(as_dicts(X), y)
+    yield "named_float32", named.snapshot("float32"), as_dicts(queries)
+    many, noise = problem(2, rows=400, width=2, noise=1)
+    panels = winnowkit.SVC().fit(many + np.cos(np.arange(800).reshape(400, 2)), noise).snapshot()
+    yield "panels", panels, queries[:, :2].tolist()
     yield "compressed", winnowkit.SVC().fit(X, y).compress(5), queries.tolist()
     yield "sparse", winnowkit.NormaClassifier().partial_fit(wide, y), wide[:4]
     yield "multilabel", winnowkit.Perceptron().fit(tagged, as_sets(tags)), tagged[:2].tolist()

@@ -38,3 +38,9 @@ cdef class DeclaredFields:
         cdef int number = self.paths.find(name_in(path))
         self.sizes |= <uint64_t>1 << (len(path) & 63)
         return number if number >= 0 else self.paths.add(name_in(path))
+
+
+@lru_cache(64)
+def _declared(features, tuple categorical_columns, tuple date_columns):
+    """Many small models may have the same."""
+    return DeclaredFields(features, categorical_columns, date_columns)

@@ -33,7 +33,10 @@ cdef class KeyCache:
         self.slots[place] = KeySlot(<PyObject*>key, hash, index)
         return 0
 
-    cdef int follow(self, Vocabulary vocabulary) except -1:
-        """Forget all if names were taken back, as their indices may now be those of others."""
-        self.n_truncations = vocabulary.n_truncations
-        return self._start_over(FEWEST_KEYS)
+    cdef int forget(self, Py_ssize_t n_truncations) except -1:
+        """If names were taken back, their indices may now be those of others."""
+        self.n_truncations = n_truncations
+        if self.keys:
+            memset(self.slots, 0, (self.mask + 1) * sizeof(KeySlot))
+            self.keys.clear()
+        return 0

@@ -5,7 +5,8 @@ early, and a few names are placed in it with each one that is added.
 """
 
 cdef enum:
-    PLACED_PER_ADDED = 8
+    TOUCHED_PER_ADDED = 128  # slots
+    PLACED_PER_ADDED = 8  # names
     PLACED_TOGETHER = 16  # so that their cache misses overlap
     MOST_PREFIXES = 100  # of one name, as many as there can be levels of nesting
 
@@ -92,13 +93,14 @@ cdef class Vocabulary:
         cdef Py_ssize_t n_added = self.count - self.table.count
         if self.larger is None and slots_for(self.count) > self.table.n_slots:
             self.larger = _empty_table(self.count + self.count // 2 + 2)
-        if self.larger is not None:
+        if self.larger is not None and n_added:
             # A table can be fuller than it should be for a while, but only a little.
             is_due = not self.is_large() or 8 * self.count > 5 * self.table.n_slots
             if slots_for(self.count) > self.larger.n_slots:
                 self.larger = _empty_table(self.count + self.count // 2)
-            n_placed = self.larger.count + PLACED_PER_ADDED * n_added
-            self._fill(self.larger, self.count if is_due else min(n_placed, self.count))
+            if is_due or _touch(self.larger, TOUCHED_PER_ADDED * n_added):
+                n_placed = self.larger.count + PLACED_PER_ADDED * n_added
+                self._fill(self.larger, self.count if is_due else min(n_placed, self.count))
             if self.larger.count == self.count:
                 self.table, self.larger = self.larger, None
         self._fill(self.table, self.count)
@@ -149,6 +151,17 @@ cdef class Vocabulary:
             self.text_region.view((WORD + self.starts[count],), np.uint8),
             self.starts_region.view((count + 1,), np.uint32),
         )
+
+
+cdef bint _touch(HashTable table, Py_ssize_t n_slots) noexcept nogil:
+    """Write to more of an empty table, and return whether all of it had been written to already.
+
+    Names go anywhere in it, so the first few would have the system clear every page at once.
+    """
+    n_slots = min(n_slots, table.n_slots - table.n_touched)
+    memset(table.slots + table.n_touched, 0, n_slots * sizeof(Slot))
+    table.n_touched += n_slots
+    return n_slots == 0
 
 
 cdef Region _copy(Region region):

@@ -1,7 +1,7 @@
 """The changes to a schema that examples would make, kept apart until they are learned."""
 
 cdef Py_ssize_t MOST_NAMES_TO_CLEAR = 4096  # past it, the table is let go, so its memory is too
-cdef Py_ssize_t MOST_NAMES_AT_ONCE = 8192
+cdef Py_ssize_t MOST_NAMES_AT_ONCE = 2048
 
 
 @cython.final

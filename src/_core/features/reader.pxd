@@ -131,7 +131,7 @@ cdef class KeyCache:
 
     cdef int _start_over(self, Py_ssize_t room) except -1
     cdef int add(self, str key, int index) except -1
-    cdef int follow(self, Vocabulary vocabulary) except -1
+    cdef int forget(self, Py_ssize_t n_truncations) except -1
 
     cdef inline int find(self, PyObject* key) noexcept:
         cdef uint32_t hash = text_hash(key), place = hash & self.mask
@@ -194,6 +194,7 @@ cdef class ExampleReader:
     cdef bint is_float32, is_record  # of the last example; a record has names
     cdef object source  # keeps alive what the last row points into
 
+    cdef int read_for(self, Schema schema) except -1
     cdef int read(self, x, Row* row) except -1
     cdef dict bucket_names(self)
     cdef object name_of(self, int feature, dict bucket_names)

@@ -19,7 +19,7 @@ from cpython.long cimport PyLong_AsLongAndOverflow
 from cpython.pyport cimport PY_SSIZE_T_MAX
 from cpython.sequence cimport PySequence_Fast_GET_SIZE, PySequence_Fast_ITEMS
 from libc.math cimport NAN, floor, isfinite, isnan
-from libc.string cimport memcmp
+from libc.string cimport memcmp, memset
 
 from winnowkit._core.data.batch cimport check_values
 from winnowkit._core.data.matrices cimport (
@@ -62,6 +62,13 @@ cdef class ExampleReader:
     def __cinit__(self, PendingFeatures pending):
         self.pending, self.schema = pending, pending.schema
         self.records, self.storage = RecordReader(pending), RowStorage()
+
+    cdef int read_for(self, Schema schema) except -1:
+        """Go on with another model's schema."""
+        self.schema = self.records.schema = self.records.entries.schema = schema
+        self.pending.schema = schema
+        self.pending.new = self.pending.new_fields = None
+        return self.records.cache.forget(0)
 
     cdef int _array_row(self, Py_ssize_t width, Row* row) except -1:
         """Set all of a row but its values."""

@@ -24,7 +24,7 @@ cdef class RecordReader:
         self.finds_together = not needs_entries and (<Vocabulary>self.pending.largest()).is_large()
         self.finds_at_once = not (needs_entries or self.finds_together)
         if self.cache.n_truncations != self.schema.vocabulary.n_truncations:
-            self.cache.follow(self.schema.vocabulary)
+            self.cache.forget(self.schema.vocabulary.n_truncations)
         return self._make_room(size)
 
     cdef inline int _make_room(self, Py_ssize_t n_more) except -1:

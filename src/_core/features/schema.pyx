@@ -1,5 +1,7 @@
 """What a model knows about its input: its width, or its names and columns."""
 
+from functools import lru_cache
+
 import numpy as np
 
 cimport cython
@@ -22,6 +24,7 @@ cnp.import_array()
 MISSING = "=(missing)"  # after a field's name, this is the name of its indicator
 TIMESTAMP = ".timestamp"  # and this of a date's place in time
 MISSING_SUFFIX, TIMESTAMP_SUFFIX = MISSING.encode(), TIMESTAMP.encode()
+cdef frozenset NO_COLUMNS = frozenset()
 cdef tuple NAME_LISTS = ("category_fields", "columns", "categorical_columns", "date_columns")
 
 
@@ -35,7 +38,7 @@ cdef class Schema:
 
     def __cinit__(self, str learner_name, LimitChecker limits, features):
         self.learner_name, self.limits = learner_name, limits
-        self.columns, self.column_set, self.array_width = (), frozenset(), -1
+        self.columns, self.column_set, self.array_width = (), NO_COLUMNS, -1
         self.categorical_columns = self.date_columns = ()
         self.declare_fields(features)
         if features is not None:
@@ -88,7 +91,7 @@ cdef class Schema:
         return 0
 
     cdef int declare_fields(self, features) except -1:
-        self.declared = DeclaredFields(features, self.categorical_columns, self.date_columns)
+        self.declared = _declared(features, self.categorical_columns, self.date_columns)
         self.features = features
         return 0
 
@@ -133,7 +136,7 @@ cdef class Schema:
     cdef int set_columns(self, tuple columns) except -1:
         """Remember a frame's columns. If all are numeric, an array can stand for the frame."""
         indices = [self.vocabulary.index_of(name) for name in columns]
-        self.columns, self.column_set = columns, frozenset(columns)
+        self.columns, self.column_set = columns, frozenset(columns) or NO_COLUMNS
         takes_arrays = columns and min(indices) >= 0 and not self.declared.n_crosses
         self.array_width = len(columns) if takes_arrays else -1
         self.array_indices = unless_identity(indices) if self.array_width > 0 else None

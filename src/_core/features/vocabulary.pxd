@@ -140,6 +140,7 @@ cdef class HashTable:
     cdef Slot* slots
     cdef Py_ssize_t n_slots
     cdef Py_ssize_t count  # it holds the names before this
+    cdef Py_ssize_t n_touched  # slots whose memory has been written to
 
     cdef inline Slot* first_slot(self, uint32_t hash) noexcept nogil:
         return self.slots + ((<uint64_t>hash * self.n_slots) >> 32)

@@ -8,6 +8,7 @@ from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.unicode cimport PyUnicode_DATA, PyUnicode_DecodeUTF8, PyUnicode_KIND, PyUnicode_READ
 from libc.math cimport INFINITY
 from libc.stdint cimport UINT32_MAX
+from libc.string cimport memset
 
 from winnowkit._core.data.row cimport feature_at
 from winnowkit._core.data.values cimport check_can_be_saved

@@ -40,7 +40,8 @@ cdef class Model:
 
     cdef readonly Lock writer_lock  # held by a learning call from start to end
     cdef Lock state_lock  # held while the model changes, or `call` is in use
-    cdef CallScratch call
+    cdef CallScratch call  # None until `find_scratch`
+    cdef object __weakref__
     cdef EncodedTargets encoded
 
     cpdef bint learn_one(self, x, y, weight) except -1
@@ -71,6 +72,9 @@ cdef class Model:
     cdef int _rescale(self) except -1
     cdef Py_ssize_t _other_bytes(self) noexcept
     cdef void _calibrate_and_count(self, Chunk* chunk, EncodedTargets encoded) noexcept nogil
+
+
+cdef int find_scratch(Model model) except -1
 
 
 @cython.final

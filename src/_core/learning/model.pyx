@@ -5,6 +5,8 @@ one-example scoring holds it for the whole call. Longer reads take a `ReadLease`
 that finds the scorer on lease goes on with a copy, so nobody waits long for anybody.
 """
 
+import weakref
+from collections import deque
 from itertools import islice
 
 import numpy as np
@@ -26,6 +28,8 @@ from winnowkit._core.targets.labels cimport LabelEncoder
 from winnowkit._core.runtime.errors import InputTypeError, NotFiniteError, check_same, overflow
 
 cdef double BYTES_COPIED_PER_SECOND = 2e9
+# About what the objects of a model take, besides their arrays.
+cdef Py_ssize_t MODEL_BYTES = 6000, STANDARDIZER_BYTES = 3000
 
 include "counters.pxi"
 
@@ -64,7 +68,7 @@ cdef class Model:
         self._assemble(Schema(learner_name, limits, features), calibrator, encoder)
         self._set_limits(limits)
         self.writer_lock, self.state_lock = Lock(), Lock(guards_state=True)
-        self.call, self.encoded = CallScratch(self.predictor), EncodedTargets()
+        self.encoded = EncodedTargets()
 
     cdef int _assemble(self, Schema schema, Calibrator calibrator, TargetEncoder encoder) except -1:
         """Make the predictor from these, the standardizer's scaling and the rule's scorer."""
@@ -89,8 +93,10 @@ cdef class Model:
         return self.rule.scorer.set_limits(limits)
 
     cdef Py_ssize_t _other_bytes(self) noexcept:
-        cdef Py_ssize_t scales = 0 if self.standardizer is None else self.standardizer.n_bytes()
-        return self.predictor.schema.n_bytes() + self.predictor.encoder.n_bytes + scales
+        cdef Py_ssize_t size = self.predictor.schema.n_bytes() + self.predictor.encoder.n_bytes
+        if self.standardizer is not None:
+            size += STANDARDIZER_BYTES + self.standardizer.n_bytes()
+        return MODEL_BYTES + size
 
     # Reading
 
@@ -232,7 +238,7 @@ cdef class Model:
         with self.state_lock:
             replaced = self.predictor, self.rule, self.call  # freed once scoring can go on
             self.standardizer, self.balance = other.standardizer, other.balance
-            self.rule, self.limits, self.call = other.rule, other.limits, other.call
+            self.rule, self.limits, self.call = other.rule, other.limits, None
             self._assemble(parts.schema, parts.calibrator, parts.encoder)
         del replaced
 
@@ -252,6 +258,8 @@ cdef class Model:
         try:
             self.lock_for_write()
             try:
+                if self.call is None:
+                    find_scratch(self)
                 self.encoded.clear()
                 self.predictor.encoder.append(y, amount > 0, self.encoded)
                 self.call.reader.read_one(x, True, True, &row)
@@ -269,7 +277,8 @@ cdef class Model:
                 raise overflow() from None
             finally:
                 try:
-                    self.call.tidy()
+                    if self.call is not None:
+                        self.call.tidy()
                 finally:
                     self.state_lock.release()
         finally:
@@ -478,5 +487,6 @@ cdef class Model:
 
 include "new_classes.pxi"
 include "lease.pxi"
+include "scratch.pxi"
 include "editing.pxi"
 include "merging.pxi"

@@ -22,7 +22,7 @@ cdef object decision_one(Predictor predictor, CallScratch call, x, label):
 cdef object predict_proba_one(Predictor predictor, CallScratch call, x, top):
     if predictor.calibrator is None:
         raise AttributeError("predict_proba_one needs a classifier with probability=True")
-    cdef LabelEncoder labels = predictor.encoder
+    cdef LabelEncoder labels = <LabelEncoder>predictor.encoder  # as it has a calibrator
     cdef Py_ssize_t k, rank, count = labels.n_labels
     cdef Row row
     cdef double* shown = call.scratch.targets.doubles(2 * count + 1)

@@ -40,9 +40,14 @@ cdef void write_probabilities(
     const double* scores, Py_ssize_t n_scores, Py_ssize_t n_labels, bint exclusive, double* out
 ) noexcept nogil:
     """For one example. Two classes have one score."""
+    cdef double odds
+    cdef bint likelier
     if n_scores < n_labels:
-        _probabilities(scores, 1, False, out + 1)
-        out[0] = _sigmoid(-scores[0])
+        odds = exp(-fabs(scores[0]))  # of the less likely class
+        likelier = scores[0] > 0
+        out[likelier], out[not likelier] = 1 / (1 + odds), odds / (1 + odds)
+        if out[0] == out[1] and likelier:  # however slightly
+            out[1] = nextafter(0.5, 1)
     else:
         _probabilities(scores, n_labels, exclusive, out)
 

@@ -23,11 +23,13 @@ cdef class Lock:
     cdef bint _wait_in_queue(self, int64_t me, double deadline) except -1
     cdef int give_way(self) except -1
 
+    cdef inline bint try_acquire(self) noexcept:
+        if atomic_read(&self.reserved):
+            return False
+        return atomic_claim(&self.owner, PyThread_get_thread_ident())
+
     cdef inline int acquire(self) except -1:
-        if not atomic_read(&self.reserved):
-            if atomic_claim(&self.owner, PyThread_get_thread_ident()):
-                return True
-        return self.acquire_by(INFINITY)
+        return True if self.try_acquire() else self.acquire_by(INFINITY)
 
     cdef inline void release(self) noexcept nogil:
         atomic_clear(&self.owner)

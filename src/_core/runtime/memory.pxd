@@ -34,8 +34,10 @@ cdef class Region:
     cdef object owner  # a Buffer, a mapping, or an array that is only read
     cdef char* data
     cdef Py_ssize_t size
+    cdef bint is_mapping
 
     cdef int grow(self, Py_ssize_t size) except -1
+    cdef int _move(self, Py_ssize_t size) except -1
     cdef object view(self, tuple shape, dtype)
 
     cdef inline char* reserve(self, Py_ssize_t size) except NULL:

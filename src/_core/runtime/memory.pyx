@@ -14,7 +14,12 @@ from winnowkit._core.simd.loops cimport VECTOR_BYTES
 
 cnp.import_array()
 
+cdef extern from "Python.h":  # so that tracemalloc sees mappings too
+    int PyTraceMalloc_Track(unsigned int domain, size_t address, size_t size)
+    int PyTraceMalloc_Untrack(unsigned int domain, size_t address)
+
 cdef Py_ssize_t SMALLEST_MAPPING = 1 << 20
+cdef unsigned int TRACE_DOMAIN = 0x776B
 cdef bint CAN_REMAP = sys.platform == "linux"
 
 
@@ -47,8 +52,9 @@ cdef class Buffer:
 
     cdef void* _grow(self, Py_ssize_t n_bytes) except NULL nogil:
         cdef Py_ssize_t capacity = max(n_bytes + 1, 2 * self.capacity)
-        cdef char* allocation = <char*>allocate(capacity + 2 * VECTOR_BYTES)
-        cdef char* data = allocation + _gap_to_alignment(allocation)
+        cdef bint aligns = capacity > 2 * VECTOR_BYTES  # which is only for speed
+        cdef char* allocation = <char*>allocate(capacity + (1 + aligns) * VECTOR_BYTES)
+        cdef char* data = allocation + aligns * _gap_to_alignment(allocation)
         if self.capacity:
             memcpy(data, self.data, self.capacity)
         PyMem_RawFree(self.allocation)
@@ -66,12 +72,22 @@ cdef class Region:
     def __cinit__(self, Py_ssize_t size=0):
         self.grow(size)
 
+    def __dealloc__(self):
+        if self.is_mapping:
+            PyTraceMalloc_Untrack(TRACE_DOMAIN, <size_t><void*>self)
+
     cdef int grow(self, Py_ssize_t size) except -1:
-        cdef Buffer buffer
-        cdef char* data
-        if type(self.owner) is mmap.mmap and _remap(self.owner, size):
+        if self.is_mapping and _remap(self.owner, size):
             self.data, self.size = _address(self.owner), size
-            return 0
+        else:
+            self._move(size)
+        if self.is_mapping:
+            PyTraceMalloc_Track(TRACE_DOMAIN, <size_t><void*>self, size)
+        return 0
+
+    cdef int _move(self, Py_ssize_t size) except -1:
+        cdef Buffer buffer = None
+        cdef char* data
         if CAN_REMAP and size >= SMALLEST_MAPPING:
             owner = _mapping(size)
             data = _address(owner)
@@ -84,6 +100,7 @@ cdef class Region:
         elif self.size:
             memcpy(data, self.data, self.size)
         self.data, self.size, self.owner = data, size, owner
+        self.is_mapping = buffer is None
         return 0
 
     cdef object view(self, tuple shape, dtype):

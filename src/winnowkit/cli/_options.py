@@ -72,7 +72,7 @@ def add_reading(parser: argparse.ArgumentParser, columns_help: str, label_help: 
         "--missing",
         action="append",
         metavar="TEXT",
-        help="stands for no value, but not among classes; repeat it for more. The model remembers it",
+        help="stands for no value, except as a class; repeat it for more. Models remember it",
     )
     add("--date-order", choices=ORDERS, help="of day, month and year, in dates like 01/02/2024")
     add("--header", action=argparse.BooleanOptionalAction, help="whether columns are named")
