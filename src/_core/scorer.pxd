@@ -2,7 +2,7 @@ cimport cython
 from libc.stdint cimport int64_t
 
 from winnowkit._core.data.batch cimport Batch, RowStorage, prefetch_row
-from winnowkit._core.data.row cimport Row
+from winnowkit._core.data.row cimport Row, Rows
 from winnowkit._core.features.scaling cimport Rescaling, Standardizer
 from winnowkit._core.runtime.limits cimport LimitChecker
 from winnowkit._core.runtime.memory cimport Buffer
@@ -22,6 +22,7 @@ cdef class Scorer:
     cdef readonly Py_ssize_t n_features, n_outputs
     cdef bint is_additive  # in the input, so repeated indices need no merging
     cdef bint explains_by_feature
+    cdef Rows feature_rows  # if it has weights for each feature
     cdef int64_t n_borrowers
 
     cdef Scratch new_scratch(self)

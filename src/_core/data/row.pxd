@@ -16,3 +16,8 @@ cdef struct RawRow:
     const int* indices
     Py_ssize_t size
     bint is_float32
+
+
+cdef struct Rows:  # where each feature's weights are, only so that they can be prefetched
+    const char* first
+    Py_ssize_t stride

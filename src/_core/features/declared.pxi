@@ -36,7 +36,7 @@ cdef class DeclaredFields:
     cdef int _number(self, field) except -1:
         cdef bytes path = encode_name(field)
         cdef int number = self.paths.find(name_in(path))
-        self.sizes |= <uint64_t>1 << (len(path) & 63)
+        self.filter |= filter_bit(name_in(path))
         return number if number >= 0 else self.paths.add(name_in(path))
 
 

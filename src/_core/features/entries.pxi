@@ -13,7 +13,7 @@ cdef class Entries:
         self.entries, self.sets, self.members, self.tokens = Buffer(), Buffer(), Buffer(), Tokens()
         self.storage = RowStorage()
 
-    cdef int add_field(self, name, value) except -1:
+    cdef inline int add_field(self, name, value) except -1:
         """A field of the record itself, whose name is exactly a `str` or an `int`."""
         if type(name) is int:
             self.names.add_bytes(b"\xff", 1)
@@ -63,7 +63,7 @@ cdef class Entries:
     cdef object _name_of(self, Span path):
         return decode_name(self.names.name(self.marked(path)))
 
-    cdef int _add_declared(self, Span path, Role role, value) except -1:
+    cdef inline int _add_declared(self, Span path, Role role, value) except -1:
         """Add a value, in the role that `Features` gives its field, or else the enclosing one."""
         cdef int number = self.schema.declared.find(self.names.name(path))
         if number < 0:

@@ -4,12 +4,12 @@ from cpython.object cimport PyObject
 from libc.stdint cimport uint32_t
 
 from winnowkit._core.data.batch cimport RowStorage
-from winnowkit._core.data.row cimport Row
+from winnowkit._core.data.row cimport Row, Rows
 from winnowkit._core.data.values cimport Record
 from winnowkit._core.features.schema cimport PendingFeatures, Role, Schema
 from winnowkit._core.features.text cimport Tokens
 from winnowkit._core.features.vocabulary cimport (
-    UNKNOWN, Name, NameBuffer, Span, Vocabulary, ascii_data, is_ascii, same_bytes, text_length,
+    UNKNOWN, Name, NameBuffer, Span, ascii_data, is_ascii, same_bytes, text_length,
 )
 from winnowkit._core.runtime.memory cimport Buffer
 
@@ -68,7 +68,7 @@ cdef class Entries:
     cdef Py_ssize_t n_lists_of_objects  # among those
     cdef bint may_repeat  # the row may have a feature twice
 
-    cdef int add_field(self, name, value) except -1
+    cdef inline int add_field(self, name, value) except -1
     cdef int add_token(self, str token) except -1
     cdef int add_derived(self, Span name, double value) except -1
     cdef inline int _add_key(self, key) except -1
@@ -76,7 +76,7 @@ cdef class Entries:
     cdef inline Py_ssize_t _extend(self, Span path, const char* suffix, Py_ssize_t size) except -1
     cdef inline Span marked(self, Span path) noexcept
     cdef object _name_of(self, Span path)
-    cdef int _add_declared(self, Span path, Role role, value) except -1
+    cdef inline int _add_declared(self, Span path, Role role, value) except -1
     cdef int _note_member(self, int number, Py_ssize_t first) except -1
     cdef int _note_set(self, Py_ssize_t first) except -1
     cdef int _add_value(self, Span path, Role role, value) except -1
@@ -157,6 +157,7 @@ cdef class RecordReader:
     cdef double* values  # of the row, in `storage`
     cdef int* indices
     cdef KeyCache cache
+    cdef Rows weights
     cdef Buffer keys, hashes  # of a record that a large model reads
     cdef Py_ssize_t n_settled  # features that no fault in this record can take back
     cdef Buffer factors  # the entries of a cross's two fields
@@ -176,7 +177,7 @@ cdef class RecordReader:
     cdef int _search(self, str name) except -2
     cdef bint _add_together(self, PyObject** names, Py_ssize_t count, bint are_fields) except -1
     cdef bint _add_numbers(self, dict x) except -1
-    cdef Cursor _add_field(self, Cursor cursor, name, value, Py_ssize_t n_left) except *
+    cdef inline Cursor _add_field(self, Cursor cursor, name, value, Py_ssize_t n_left) except *
     cdef int _finish(self, Cursor cursor, Row* row) except -1
     cdef int _look_up(self, Py_ssize_t first) except -1
     cdef int _add_name(self, const Entry* entry, Name name) except -1

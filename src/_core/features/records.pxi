@@ -21,7 +21,7 @@ cdef class RecordReader:
         self.has_gaps = False
         self.n_settled = self.pending.known.n_features + self.pending.n_new_names
         cdef bint needs_entries = self.schema.n_buckets or self.schema.declared.n_crosses
-        self.finds_together = not needs_entries and (<Vocabulary>self.pending.largest()).is_large()
+        self.finds_together = not needs_entries and self.pending.is_large()
         self.finds_at_once = not (needs_entries or self.finds_together)
         if self.cache.n_truncations != self.schema.vocabulary.n_truncations:
             self.cache.forget(self.schema.vocabulary.n_truncations)
@@ -67,7 +67,6 @@ cdef class RecordReader:
         They must be ASCII, and known already if `Features` may have given them a role.
         """
         cdef uint32_t* hashes = <uint32_t*>self.hashes.ints(count)
-        cdef Vocabulary largest = <Vocabulary>self.pending.largest()
         cdef Py_ssize_t j, size = 0
         for j in range(count):
             prefetch(names[j])
@@ -77,11 +76,11 @@ cdef class RecordReader:
             size += text_length(names[j])
             if size > self.schema.limits.max_example_size:
                 return False
-            hashes[j] = largest.hash(ascii_name(names[j]))
+            hashes[j] = self.schema.vocabulary.hash(ascii_name(names[j]))
         self.schema.limits.check_example_size(self.pending.example_size + size)
-        largest.prefetch_all(hashes, count)
+        self.pending.guess_all(hashes, count, self.indices, self.weights)
         for j in range(count):
-            self.indices[j] = self.pending.find_hashed(ascii_name(names[j]), hashes[j])
+            self.indices[j] = self.pending.confirm(self.indices[j], ascii_name(names[j]), hashes[j])
             if self.indices[j] < 0:
                 if are_fields and self.schema.declared.needs_names:
                     return False
@@ -104,7 +103,7 @@ cdef class RecordReader:
             count += 1
         return self._add_together(keys, count, True)
 
-    cdef Cursor _add_field(self, Cursor cursor, name, value, Py_ssize_t n_left) except *:
+    cdef inline Cursor _add_field(self, Cursor cursor, name, value, Py_ssize_t n_left) except *:
         self._catch_up(cursor)
         self.entries.may_repeat |= type(name) is not str and type(name) is not int
         name = as_name(name)
@@ -114,6 +113,8 @@ cdef class RecordReader:
             self.entries.add_token(name)
         else:
             self.entries.add_field(name, value)
+        if not self.finds_at_once:
+            return cursor
         self._make_room(n_left)
         return self._cursor()
 
@@ -199,19 +200,20 @@ cdef class RecordReader:
         cdef Name name
         cdef Py_ssize_t j
         self._make_room(0)
-        cdef uint32_t* hashes = <uint32_t*>self.hashes.ints(stop - start)
+        cdef uint32_t* hashes = <uint32_t*>self.hashes.ints(2 * (stop - start))
+        cdef int* guesses = <int*>hashes + (stop - start)
         if not self.schema.n_buckets:
             for j in range(stop - start):
                 name = self.entries.names.name(name_span(start + j))
                 hashes[j] = self.schema.vocabulary.hash(name)
-            (<Vocabulary>self.pending.largest()).prefetch_all(hashes, stop - start)
+            self.pending.guess_all(hashes, stop - start, guesses, self.weights)
         for j in range(stop - start):
             entry = start + j
             name = self.entries.names.name(name_span(entry))
             if self.schema.n_buckets:
                 entry.index = stable_hash(name) & (self.schema.n_buckets - 1)
             else:
-                entry.index = self.pending.find_hashed(name, hashes[j])
+                entry.index = self.pending.confirm(guesses[j], name, hashes[j])
                 if entry.index < 0:
                     entry.index = self._add_name(entry, name)
                     self.has_gaps |= entry.index == SKIPPED_NAME

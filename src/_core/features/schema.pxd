@@ -1,14 +1,14 @@
 cimport cython
 cimport numpy as cnp
-from cpython.object cimport PyObject
 from libc.stdint cimport uint32_t, uint64_t
 
 from winnowkit._core.data.batch cimport RowStorage
-from winnowkit._core.data.row cimport Row
+from winnowkit._core.data.row cimport Row, Rows
 from winnowkit._core.features.moments cimport FeatureIndex
 from winnowkit._core.features.vocabulary cimport UNKNOWN, Name, Vocabulary
 from winnowkit._core.runtime.limits cimport LimitChecker
 from winnowkit._core.runtime.locks cimport Lock
+from winnowkit._core.runtime.machine cimport prefetch
 from winnowkit._core.runtime.memory cimport Buffer
 
 
@@ -41,11 +41,16 @@ cdef struct Declaration:
     bint is_crossed
 
 
+cdef inline uint64_t filter_bit(Name path) noexcept:
+    cdef unsigned char last = path.data[path.size - 1] if path.size else 0
+    return <uint64_t>1 << ((path.size + 7 * last) & 63)
+
+
 @cython.final
 cdef class DeclaredFields:
     cdef Vocabulary paths
     cdef Buffer declarations  # one for each path
-    cdef uint64_t sizes  # a bit for the size of each path, modulo 64, which rules most names out
+    cdef uint64_t filter  # has each path's `filter_bit`, and so rules most other names out
     cdef Buffer crosses  # pairs of numbers of paths
     cdef Py_ssize_t n_crosses
     cdef dict roles  # by path
@@ -56,7 +61,7 @@ cdef class DeclaredFields:
     cdef int _number(self, field) except -1
 
     cdef inline int find(self, Name path) noexcept:
-        return self.paths.find(path) if self.sizes >> (path.size & 63) & 1 else UNKNOWN
+        return self.paths.find(path) if self.filter & filter_bit(path) else UNKNOWN
 
     cdef inline Declaration at(self, int number) noexcept:
         return (<Declaration*>self.declarations.data)[number]
@@ -162,11 +167,22 @@ cdef class PendingFeatures:
     cdef int number_index(self, name) except -1
     cdef int check_type(self, Name field, str now) except -1
 
-    cdef inline PyObject* largest(self) noexcept:
-        """The vocabulary in which most names are: the schema's, or the one of new names."""
-        if self.n_new_names > self.schema.vocabulary.count:
-            return <PyObject*>self.new
-        return <PyObject*>self.schema.vocabulary
+    cdef inline bint is_large(self) noexcept:
+        return self.schema.vocabulary.is_large() or (self.n_new_names and self.new.is_large())
+
+    cdef inline void guess_all(
+        self, const uint32_t* hashes, Py_ssize_t count, int* indices, Rows weights
+    ) noexcept:
+        """See `Vocabulary.guess_all`. Each guess must then go to `confirm`."""
+        cdef Py_ssize_t j
+        for j in range(count if self.n_new_names else 0):
+            prefetch(self.new.table.first_slot(hashes[j]))
+        self.schema.vocabulary.guess_all(hashes, count, indices, weights)
+
+    cdef inline int confirm(self, int guess, Name name, uint32_t hash) noexcept:
+        if self.knows(guess) and self.schema.vocabulary.is_at(guess, name):
+            return guess
+        return self.find_hashed(name, hash)
 
     cdef inline int find_hashed(self, Name name, uint32_t hash) noexcept:
         """Among the known names and the new."""

@@ -4,7 +4,7 @@ from libc.stdint cimport int32_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
 from winnowkit._core.data.batch cimport Batch, RowStorage
-from winnowkit._core.data.row cimport Row
+from winnowkit._core.data.row cimport Row, Rows
 from winnowkit._core.runtime.machine cimport high_half_of_product, prefetch
 from winnowkit._core.runtime.memory cimport Buffer, Region
 
@@ -203,26 +203,29 @@ cdef class Vocabulary:
         )
         return ((state ^ name.size) * 0x9E3779B97F4A7C15ULL) >> 32
 
-    cdef inline void prefetch_all(self, const uint32_t* hashes, Py_ssize_t count) noexcept nogil:
-        """In a large table each step of a search misses the cache, so all take it together."""
+    cdef inline void guess_all(
+        self, const uint32_t* hashes, Py_ssize_t count, int* indices, Rows weights
+    ) noexcept nogil:
+        """For each hash, find the first name that has it, or UNKNOWN.
+
+        In a large table each step of a search misses the cache, so all take it together, and their
+        rows of `weights` are fetched meanwhile.
+        """
         cdef Py_ssize_t j
-        cdef Name name
-        if not self.is_large():
-            return
-        for j in range(count):
+        cdef Slot* slot
+        for j in range(count if self.is_large() else 0):
             prefetch(self.table.first_slot(hashes[j]))
         for j in range(count):
-            prefetch(self.starts + self._likely_index(hashes[j]))
-        for j in range(count):
-            name = self.name(self._likely_index(hashes[j]))
-            prefetch(name.data)
-            prefetch(name.data + name.size - 1)
-
-    cdef inline int _likely_index(self, uint32_t hash) noexcept nogil:
-        cdef Slot* slot = self.table.first_slot(hash)
-        while slot.number and slot.hash != hash:
-            slot = self.table.next_slot(slot)
-        return max(slot.number - 1, 0)
+            slot = self.table.first_slot(hashes[j])
+            while slot.hash != hashes[j] and slot.number:
+                slot = self.table.next_slot(slot)
+            indices[j] = slot.number - 1
+            prefetch(self.starts + indices[j])
+        for j in range(count if self.is_large() else 0):
+            if indices[j] >= 0:
+                prefetch(self.text + self.starts[indices[j]])
+                prefetch(self.text + self.starts[indices[j] + 1] - 1)
+                prefetch(weights.first + indices[j] * weights.stride)
 
     cdef inline int find_hashed(self, Name name, uint32_t hash) noexcept nogil:
         cdef Slot* slot = self.table.first_slot(hash)

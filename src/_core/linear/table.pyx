@@ -19,7 +19,7 @@ from libc.string cimport memset
 
 from winnowkit._core.data.batch cimport Selection
 from winnowkit._core.data.matrices cimport DenseBatch
-from winnowkit._core.data.row cimport feature_at
+from winnowkit._core.data.row cimport Rows, feature_at
 from winnowkit._core.runtime.memory cimport (
     Region, adopted, copy_to_array, copy_to_buffer, round_up,
 )
@@ -405,7 +405,7 @@ cdef class WeightTable(Scorer):
             margin = MARGIN * _width_of(array, stride) * itemsize
             first = <double*>((<Region>regions[k]).data + margin)
             if k == 0:
-                self.weights = first
+                self.weights, self.feature_rows = first, Rows(<char*>first, stride * itemsize)
             elif array is WEIGHTED_UPDATES:
                 self.weighted_updates = first
             else:

@@ -123,6 +123,7 @@ cdef inline double* _scores(
     """Read x into `unscaled`, and return its calibrated scores."""
     cdef Row row
     cdef double* scores = call.scratch.scores.doubles(predictor.encoder.n_outputs)
+    call.reader.records.weights = predictor.scorer.feature_rows
     try:
         call.reader.read_one(
             x, False, merges_repeats or predictor.needs_distinct_indices, unscaled
