@@ -70,6 +70,7 @@ _LAZY_LEARNERS = {
     "VotedPerceptron": "kernel.voted_perceptron",
 }
 _LAZY = _LAZY_LEARNERS | {
+    "SharedModel": "shared.model",
     "from_sklearn": "_sklearn.importing",
     "load": "base.loading",
     "merge": "linear.merging",
@@ -93,6 +94,7 @@ if TYPE_CHECKING:
     from winnowkit.kernel.svc import SVC as SVC
     from winnowkit.kernel.voted_perceptron import VotedPerceptron as VotedPerceptron
     from winnowkit.linear.merging import merge as merge
+    from winnowkit.shared.model import SharedModel as SharedModel
 else:
     # Type checkers go by the redundant `as` instead.
     _CLASSES = [name for name, value in globals().copy().items() if isinstance(value, type)]

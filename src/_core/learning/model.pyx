@@ -22,7 +22,7 @@ from winnowkit._core.prediction.calibration cimport ERROR_FADING
 from winnowkit._core.runtime.locks cimport now, pause
 from winnowkit._core.runtime.machine cimport atomic_add, atomic_read
 from winnowkit._core.runtime.state cimport read_count, read_number, read_value
-from winnowkit._core.scorer cimport EARLY_ROUNDS
+from winnowkit._core.scorer cimport EARLY_ROUNDS, check_scores
 from winnowkit._core.targets.labels cimport LabelEncoder
 
 from winnowkit._core.runtime.errors import InputTypeError, NotFiniteError, check_same, overflow
@@ -485,6 +485,7 @@ cdef class Model:
         return 0
 
 
+include "checking.pxi"
 include "new_classes.pxi"
 include "lease.pxi"
 include "scratch.pxi"
