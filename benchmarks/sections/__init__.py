@@ -23,6 +23,7 @@ SECTIONS = (
     "integrations",
     "serving",
     "large",
+    "shared",
     "files",
     "records",
 )

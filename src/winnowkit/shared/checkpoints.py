@@ -57,7 +57,11 @@ def write(file: BinaryIO, model: Any, progress: Progress) -> None:
 
 
 def read(path: Path, *, mmap: bool = False) -> tuple[Any, Progress]:
-    model = load(path, mmap=mmap) if _metadata_in(path)["is_trained"] else model_file.read(path, _untrained)
+    model = (
+        load(path, mmap=mmap)
+        if _metadata_in(path)["is_trained"]
+        else model_file.read(path, _untrained)
+    )
     attributes = vars(learner_of(model))
     metadata = attributes.pop("metadata_")
     if metadata["metadata"] is not None:

@@ -55,7 +55,7 @@ def _whole(value: Any) -> Any:
     if isinstance(value, Set):
         return _tagged("set", _field(list(value), ()))
     if getattr(value, "ndim", None) == 1 and hasattr(value, "to_dict"):
-        labels = [_label(label) for label in value.index.tolist()]
+        labels = list(map(_name, value.index.tolist()))
         return _tagged("series", labels, _field(value.tolist(), ()), _field(np.asarray(value), ()))
     if isinstance(value, Sequence) and not isinstance(value, str | bytes):
         return _field(list(value), ())
@@ -64,9 +64,11 @@ def _whole(value: Any) -> Any:
     return _field(value, ())
 
 
-def _label(label: Any) -> Any:
-    is_name = isinstance(label, str | int | np.integer)
-    return _scalar(label) if is_name else _tagged("other", str(label))
+def _name(key: Any) -> Any:
+    """A key of a dict, or a label of a Series."""
+    if isinstance(key, str | int | np.integer):
+        return key if type(key) in _PLAIN else _scalar(key)
+    return _tagged("other", str(key))
 
 
 def _field(value: Any, parents: tuple[int, ...]) -> Any:
@@ -92,7 +94,8 @@ def _field(value: Any, parents: tuple[int, ...]) -> Any:
 
 def _mapping(fields: dict[Any, Any], parents: tuple[int, ...]) -> Any:
     if _TAG in fields or not {str}.issuperset(map(type, fields)):
-        return _tagged("dict", _field(list(fields), ()), _field(list(fields.values()), parents))
+        values = [_field(value, parents) for value in fields.values()]
+        return _tagged("dict", list(map(_name, fields)), values)
     if _PLAIN.issuperset(map(type, fields.values())):
         return fields
     return {name: _field(value, parents) for name, value in fields.items()}

@@ -7,7 +7,14 @@ from contextlib import contextmanager
 from winnowkit.shared import checkpoints, encoding
 from winnowkit.shared.checkpoints import Progress
 from winnowkit.shared.folder import private_writer
-from winnowkit.shared.journal import BATCH_BYTES, BATCH_ENTRIES, REPLACE, TOKEN_LENGTH, Journal, LostPlaceError
+from winnowkit.shared.journal import (
+    BATCH_BYTES,
+    BATCH_ENTRIES,
+    REPLACE,
+    TOKEN_LENGTH,
+    Journal,
+    LostPlaceError,
+)
 
 
 class Pace:
