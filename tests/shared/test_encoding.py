@@ -3,7 +3,7 @@
 import enum
 import uuid
 from collections import Counter, OrderedDict, deque
-from datetime import UTC, date, datetime, timedelta, timezone
+from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from fractions import Fraction
 from types import MappingProxyType
@@ -45,6 +45,7 @@ VALUES = [
     ),
     *(np.arange(4, dtype="f4").reshape(2, 2) / 3, np.array(["x", "y"]), np.array(2.5)),
     *(np.array(["2024-01-01"], "M8[D]"), np.ma.array([1, 2], mask=[0, 1]), np.array([1, None])),
+    *(time(9, 30), pd.Interval(0, 1), np.array("x"), np.array(0.1, "f4"), 20240229),
     *(object(), b"bytes", 1j, CYCLE, {(1, 2): 3}, range(3)),
 ]
 ROW = np.array([0.1, 0, -2.5])
@@ -68,18 +69,14 @@ TARGETS = [
 
 
 def outcome(make, examples):
-    """The model's state, and which of the examples it refused."""
+    """The model's state, without its tables' random seeds, and which of the examples it refused."""
     model, refused = make(), []
     for number, example in enumerate(examples):
         try:
             model.learn_one(*example)
-        except (ValueError, OverflowError):
+        except (TypeError, ValueError, OverflowError):
             refused.append(number)
-    return without_seeds(model), refused
-
-
-def without_seeds(model):
-    return state(model) if model._model is None else repr(model._copied_state())
+    return state(model) if model._model is None else repr(model._copied_state()), refused
 
 
 def is_learned_alike(make, examples):

@@ -10,6 +10,8 @@ def check_example(Model model, x, y, weight):
     cdef EncodedTargets encoded = EncodedTargets()
     cdef Row row
     with model.state_lock:
+        if model.call is None:
+            find_scratch(model)
         try:
             model.predictor.encoder.append(y, amount > 0, encoded)
             model.call.reader.read_one(x, True, True, &row)

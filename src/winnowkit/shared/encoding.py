@@ -8,7 +8,7 @@ import json
 import numbers
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Mapping, Sequence, Set
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from fractions import Fraction
 from types import NoneType
@@ -24,7 +24,7 @@ from winnowkit.base.inputs import is_sparse
 
 _TAG = "$"
 _PLAIN = frozenset({str, int, float, bool, NoneType})
-_RAW_KINDS = "biufmM"  # of the dtypes that are written as their bytes
+_RAW_KINDS = "biufmMU"  # of the dtypes that are written as their bytes
 
 
 def encode(x: Example, y: Any, weight: float) -> bytes:
@@ -75,7 +75,7 @@ def _field(value: Any, parents: tuple[int, ...]) -> Any:
     if type(value) in _PLAIN:
         return value
     if len(parents) > MOST_DEPTH or id(value) in parents:  # it can only be in an ignored field
-        return _tagged("other", "...")
+        return _tagged("unreadable")
     parents = (*parents, id(value))
     if isinstance(value, dict | Mapping):
         return _mapping(value if type(value) is dict else dict(value.items()), parents)
@@ -118,25 +118,24 @@ def _scalar(value: Any) -> Any:
         return _tagged("float", float(value), str(value))  # type: ignore[arg-type]
     if is_missing(value):
         return None
-    if isinstance(value, datetime):
-        return _tagged("datetime", datetime.isoformat(value), str(value))
-    if isinstance(value, date):
-        return _tagged("date", date.isoformat(value), str(value))
+    for kind in (datetime, date, time):
+        if isinstance(value, kind):
+            return _tagged(kind.__name__, kind.isoformat(value), str(value))  # type: ignore[arg-type]
     if isinstance(value, timedelta):
         return value.total_seconds()
     if isinstance(value, UUID):
         return _tagged("uuid", str(value))
-    return _tagged("other", f"<{type(value).__name__}>")
+    own_class: Any = type(value)
+    if own_class.__str__ is object.__str__ or isinstance(value, bytes | numbers.Number):
+        return _tagged("unreadable")
+    return _tagged("other", str(value))
 
 
 # Reading
 
 
 class _Spelled:
-    """It keeps the original's `str`, which is how a category or a column is named.
-
-    By itself it stands for an object that learners cannot read.
-    """
+    """It keeps the original's `str`, which is how a category or a column is named."""
 
     text: str
 
@@ -151,6 +150,9 @@ class _Datetime(_Spelled, datetime): ...
 
 
 class _Date(_Spelled, date): ...
+
+
+class _Time(_Spelled, time): ...
 
 
 def _spelled(value: _Spelled, text: str) -> _Spelled:
@@ -200,6 +202,8 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "float": lambda number, text: _spelled(_Float(number), text),
     "datetime": lambda iso, text: _spelled(_Datetime.fromisoformat(iso), text),
     "date": lambda iso, text: _spelled(_Date.fromisoformat(iso), text),
+    "time": lambda iso, text: _spelled(_Time.fromisoformat(iso), text),
+    "unreadable": object,
     "other": lambda text: _spelled(_Spelled(), text),
 }
 
