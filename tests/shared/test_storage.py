@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 import sys
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
@@ -35,8 +36,15 @@ def test_the_wal_is_emptied_even_without_a_leader(share, folder, monkeypatch):
     monkeypatch.setattr(sqlite_journal, "_MOST_WAL_BYTES", 100_000)
     with no_leader(folder):
         model = teach(share(Perceptron()), words(0, 500))
-        eventually(lambda: (folder / "journal.db-wal").stat().st_size <= 100_000)
-        assert model.lag_ == 500
+        wal = folder / "journal.db-wal"
+        eventually(lambda: teach(model, words(0, 1)) and wal.stat().st_size <= 100_000)
+        assert model.lag_ > 500
+
+
+def test_on_a_small_disk_the_wal_gives_its_room_back(share, folder, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=100_000))
+    teach(share(Perceptron()), words(0, 500))
+    eventually(lambda: (folder / "journal.db-wal").stat().st_size <= 50_000)
 
 
 def test_an_example_larger_than_a_batch_is_learned(share, journal):

@@ -6,6 +6,7 @@ holds the database's lock, and a read waits for the GIL once, however many entri
 
 import errno
 import os
+import shutil
 import sqlite3
 import time
 from contextlib import closing, suppress
@@ -23,10 +24,11 @@ _CREATE = """CREATE TABLE IF NOT EXISTS entries (
 )"""
 _BEGIN = "INSERT INTO entries SELECT ?, 0, ?, x'' WHERE NOT EXISTS (SELECT * FROM entries)"
 _END = "SELECT position, token FROM entries ORDER BY position DESC LIMIT 1"
-_APPEND = """INSERT INTO entries
-    SELECT position + 1, total + ?, ?, ?
-    FROM (SELECT position, total FROM entries ORDER BY position DESC LIMIT 1)
-    WHERE total - (SELECT total FROM entries ORDER BY position LIMIT 1) < ?"""
+# In a full journal the total is NULL, and so no row is added.
+_APPEND = """INSERT OR IGNORE INTO entries (token, data, total) VALUES (?, ?, (
+    SELECT total + ? FROM (SELECT total FROM entries ORDER BY position DESC LIMIT 1)
+    WHERE total - (SELECT total FROM entries ORDER BY position LIMIT 1) < ?
+))"""
 _READ = f"""SELECT CAST(group_concat(line, char(10)) AS BLOB) FROM (
     SELECT CASE WHEN next.position = last.position THEN next.token ELSE next.token || next.data END
         AS line
@@ -54,6 +56,7 @@ class SQLiteJournal(Journal):
         self._connection: sqlite3.Connection | None = None
         self._wal = f"{folder.journal}-wal"
         self._has_failed = False
+        self._tidied_size = 0
 
     def end(self) -> tuple[int, str]:
         position, token = self._execute(_END)[0]
@@ -86,12 +89,20 @@ class SQLiteJournal(Journal):
 
     def tidy(self) -> None:
         """Empty the WAL, which SQLite does only if the writers happen to pause."""
-        with suppress(FileNotFoundError):
-            if self._has_failed or os.path.getsize(self._wal) > _MOST_WAL_BYTES:
-                self._has_failed = False
-                with closing(self._connect(timeout=1)) as connection:
-                    connection.execute("PRAGMA wal_checkpoint(PASSIVE)")  # most, beside writers
-                    connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        try:
+            size = os.path.getsize(self._wal)
+        except FileNotFoundError:
+            return
+        # Emptying it takes room in the database, so on a small disk that must come early.
+        lacks_room = self._has_failed or size > shutil.disk_usage(self.folder.path).free // 2
+        if lacks_room or _MOST_WAL_BYTES < size != self._tidied_size:
+            self._has_failed = False
+            # Writing over the file is faster than growing it again.
+            mode = "TRUNCATE" if lacks_room else "RESTART"
+            with closing(self._connect(timeout=1)) as connection:
+                connection.execute("PRAGMA wal_checkpoint(PASSIVE)")  # most of it, beside writers
+                is_busy = connection.execute(f"PRAGMA wal_checkpoint({mode})").fetchone()[0]
+            self._tidied_size = 0 if is_busy else size
 
     def disconnect(self) -> None:
         connection, self._connection = self._connection, None
@@ -118,7 +129,7 @@ class SQLiteJournal(Journal):
         self.rejoin()
 
     def _append(self, token: str, data: bytes, size: int, replacement: Path | None) -> int | None:
-        _, n_rows, position = self._execute(_APPEND, size, token, data, self.max_backlog)
+        _, n_rows, position = self._execute(_APPEND, token, data, size, self.max_backlog)
         return position if n_rows else None
 
     def _read(self, position: int) -> bytes:
@@ -149,8 +160,10 @@ class SQLiteJournal(Journal):
             address, timeout, isolation_level=None, check_same_thread=False, uri=True
         )
         try:
-            for setting in ("synchronous = NORMAL", "wal_autocheckpoint = 0", "secure_delete = 0"):
-                connection.execute(f"PRAGMA {setting}")
+            connection.execute("PRAGMA synchronous = NORMAL")
+            connection.execute("PRAGMA secure_delete = OFF")
+            connection.execute("PRAGMA wal_autocheckpoint = 0")
+            connection.execute(f"PRAGMA journal_size_limit = {_MOST_WAL_BYTES}")
         except BaseException:
             connection.close()
             raise
