@@ -74,7 +74,7 @@ def outcome(make, examples):
     for number, example in enumerate(examples):
         try:
             model.learn_one(*example)
-        except (TypeError, ValueError, OverflowError):
+        except (winnowkit.InputTypeError, ValueError, OverflowError):
             refused.append(number)
     return state(model) if model._model is None else repr(model._copied_state()), refused
 

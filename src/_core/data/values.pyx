@@ -49,7 +49,7 @@ cpdef str category_text(value):
 
 
 cdef double other_as_number(value, name, bint allows_missing) except? -1:
-    if not (isinstance(value, int) or isinstance(value, NUMPY_NUMBERS)):
+    if not is_number(value):
         if allows_missing and is_missing(value):
             return NAN
         if not isinstance(value, numbers.Number) or isinstance(value, (complex, np.number)):
