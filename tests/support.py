@@ -18,6 +18,7 @@ import winnowkit
 
 ROOT = Path(__file__).parent.parent
 COUNTERS = ("n_seen_", "n_mistakes_", "n_updates_")
+OBJECT_BYTES = 6000  # of `n_bytes_`, whatever a model has learned
 
 
 def problem(n_classes=3, rows=120, width=13, noise=0.15, seed=0):

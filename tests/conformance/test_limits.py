@@ -113,7 +113,7 @@ def test_names_count_as_bytes_and_a_limit_can_be_raised(learner, features):
 
 @pytest.mark.parametrize("kind", [KernelPerceptron, VotedPerceptron])
 @pytest.mark.parametrize(("width", "n_classes"), [(50, 2), (1, 2), (2, 40)])
-@pytest.mark.parametrize("max_bytes", [30_000, 50_000, 70_000])
+@pytest.mark.parametrize("max_bytes", [36_000, 56_000, 76_000])
 def test_vectors_without_a_budget(kind, width, n_classes, max_bytes):
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(20_000, width)), rng.integers(n_classes, size=20_000)

@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_equal
 
 from tests.conformance.registry import learners
-from tests.support import as_dicts, facts, loaded, saved, score_one, scores, unchanged
+from tests.support import OBJECT_BYTES, as_dicts, facts, loaded, saved, score_one, scores, unchanged
 from winnowkit import SVC, AveragedPerceptron, Features, NotFittedError, Snapshot
 
 ATTRIBUTES = ("coef_", "intercept_", "dual_coef_", "support_vectors_", "feature_names_in_")
@@ -67,7 +67,7 @@ def test_threads_share_it(learner):
 
 def test_it_leaves_out_what_only_learning_needs():
     model = AveragedPerceptron().fit(np.eye(2, 10_000), [0, 1])
-    assert model.snapshot().n_bytes_ <= model.n_bytes_ / 2
+    assert model.snapshot().n_bytes_ - OBJECT_BYTES <= (model.n_bytes_ - OBJECT_BYTES) / 2
 
 
 def test_it_can_be_compressed():

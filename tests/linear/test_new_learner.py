@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import winnowkit
-from tests.support import as_dicts, loaded, problem, run_python, saved, stream
+from tests.support import OBJECT_BYTES, as_dicts, loaded, problem, run_python, saved, stream
 from winnowkit.base.registry import LEARNERS
 
 DELTA = Path(__file__).with_name("delta")
@@ -98,7 +98,7 @@ def test_a_snapshot_scores_the_same_without_the_arrays(case):
     model = learner().fit(X, y)
     snapshot = loaded(saved(model.snapshot()))
     assert_array_equal(raw_scores(snapshot, X), raw_scores(model, X))
-    assert snapshot.n_bytes_ < model.n_bytes_ / 3
+    assert snapshot.n_bytes_ - OBJECT_BYTES < (model.n_bytes_ - OBJECT_BYTES) / 3
 
 
 def test_pruning_keeps_each_names_arrays(case):

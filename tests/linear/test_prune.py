@@ -5,7 +5,16 @@ import pandas as pd
 import pytest
 
 from tests.linear.learners import LINEAR, each
-from tests.support import as_dicts, assert_close, assert_same, loaded, problem, refused, saved
+from tests.support import (
+    OBJECT_BYTES,
+    as_dicts,
+    assert_close,
+    assert_same,
+    loaded,
+    problem,
+    refused,
+    saved,
+)
 from winnowkit import Features, Limits, Perceptron, Winnow1, Winnow2
 
 
@@ -40,7 +49,7 @@ def test_it_frees_memory_and_makes_room_for_new_names():
     model.partial_fit([[f"word{i}"] for i in range(1100)], np.arange(1100) % 2)
     full = model.n_bytes_
     assert (model.prune(5000), model.prune(10), model.n_skipped_names_) == (0, 990, 100)
-    assert model.n_bytes_ < full / 20
+    assert model.n_bytes_ - OBJECT_BYTES < (full - OBJECT_BYTES) / 20
     model.learn_one(["new"], 0)
     assert model.feature_names_in_[-1] == "new"
 
