@@ -275,3 +275,21 @@ def test_saves_and_loads_of_one_path_can_overlap(model, tmp_path):
         while not saving.done():
             assert_same(winnowkit.load(path), model, X)
         saving.result()
+
+
+@pytest.mark.parametrize("mmap", [False, True])
+@pytest.mark.parametrize("change", [np.asfortranarray, lambda a: a.astype(a.dtype.newbyteorder())])
+def test_an_array_in_another_order_is_refused(tmp_path, change, mmap):
+    Perceptron().fit(*problem()).snapshot().save(tmp_path / "own.npz")
+    with (
+        zipfile.ZipFile(tmp_path / "own.npz") as own,
+        zipfile.ZipFile(tmp_path / "other.npz", "w") as other,
+    ):
+        for name in own.namelist():
+            content = io.BytesIO(own.read(name))
+            if name == "padded_weights.npy":
+                weights, content = np.load(content), io.BytesIO()
+                np.save(content, change(weights))
+            other.writestr(name, content.getvalue())
+    with pytest.raises(ValueError, match="not laid out as the header says"):
+        winnowkit.load(tmp_path / "other.npz", mmap=mmap)

@@ -97,6 +97,10 @@ class ArchiveReader:
             start = 10 + int.from_bytes(content[8:10].tobytes(), "little")
             if len(content) - start != math.prod(shape) * np.dtype(dtype).itemsize:
                 raise ValueError(f"the array {name!r} is of the wrong size")
+            # Another byte order or layout would be read as other numbers.
+            own = f"{{'descr': {dtype!r}, 'fortran_order': False, 'shape': {tuple(shape)}"
+            if not content[10:start].tobytes().startswith(own.encode()):
+                raise ValueError(f"the array {name!r} is not laid out as the header says")
             arrays[name] = content[start:].view(dtype).reshape(shape)
         return arrays
 
