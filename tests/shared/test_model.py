@@ -127,7 +127,7 @@ def test_nothing_in_the_journal_blocks_learning(share, folder, journal):
     assert synced(share(None, journal)).n_rejected_ == 7
 
 
-def test_a_lack_of_memory_rejects_nothing(share, monkeypatch):
+def test_a_passing_lack_of_memory_rejects_nothing(share, monkeypatch):
     decode, failures = encoding.decode, [None, None, MemoryError]
 
     def decode_or_fail(data):
@@ -139,6 +139,36 @@ def test_a_lack_of_memory_rejects_nothing(share, monkeypatch):
     model = synced(teach(share(Perceptron()), words(0, 9)))
     assert_same(model, teach(Perceptron(), words(0, 9)), PROBES)
     assert (failures, model.n_rejected_) == ([], 0)
+
+
+def test_an_example_that_never_fits_in_memory_blocks_nothing(share, monkeypatch):
+    decode = encoding.decode
+
+    def decode_or_fail(data):
+        if b'"w4"' in data or b'"w6"' in data:
+            raise MemoryError
+        return decode(data)
+
+    monkeypatch.setattr(encoding, "decode", decode_or_fail)
+    model = synced(teach(share(Perceptron()), words(0, 9)))
+    assert_same(model, teach(Perceptron(), words(0, 4) + words(5, 6) + words(7, 9)), PROBES)
+    assert model.n_rejected_ == 2
+
+
+def test_a_method_that_is_kept_follows_the_model(share):
+    model = share(Perceptron().fit([["a"], ["b"]], [0, 1]))
+    predict = model.predict
+    model.replace(Perceptron().fit([["a"], ["b"]], ["x", "y"]))
+    synced(model)
+    assert predict([["a"], ["b"]]).tolist() == ["x", "y"]
+    assert model.snapshot("float32").predict_one(["b"]) == "y"
+
+
+def test_a_replacement_made_from_the_checkpoint_keeps_its_own_metadata(share, folder, tmp_path):
+    teach(Perceptron(), words(0, 5)).save(tmp_path / "first.npz", metadata={"release": 3})
+    model = share(winnowkit.load(tmp_path / "first.npz"))
+    model.replace(winnowkit.load(folder / "checkpoint.npz"))
+    assert synced(model).metadata_ == {"release": 3}
 
 
 def test_replace_takes_effect_at_its_place_in_the_journal(share, folder, journal):

@@ -11,7 +11,7 @@ import pytest
 
 from tests.shared.support import PATIENCE, eventually, no_leader, teach, words
 from tests.support import assert_same, run_python
-from winnowkit import Perceptron
+from winnowkit import Perceptron, load
 from winnowkit.shared import sqlite_journal
 
 PROBES = [x for x, _ in words(0, 40)]
@@ -157,3 +157,55 @@ def test_a_full_disk_loses_nothing_that_was_acknowledged(folder):
     assert "publishing failed: OSError" in result.stdout
     assert result.stderr == ""
     assert not list(folder.glob(".*.tmp"))
+
+
+EXITS_WITHOUT_SAVING = """
+import sys, winnowkit
+from tests.shared.support import PATIENCE, teach, words
+from winnowkit.shared.leader import Leader
+
+Leader.checkpoint = lambda self, now=False: None
+teach(winnowkit.SharedModel(sys.argv[1], winnowkit.Perceptron()), words(0, 5000)).sync(PATIENCE)
+"""
+
+
+def test_closing_saves_what_a_dead_leader_had_only_published(share, folder):
+    run_python("-c", EXITS_WITHOUT_SAVING, str(folder))
+    share().close()
+    assert_same(load(folder / "checkpoint.npz"), teach(Perceptron(), words(0, 5000)), PROBES)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows cannot remove a folder in use")
+def test_a_worker_whose_folder_was_removed_leaves_a_new_one_alone(share, folder):
+    old = teach(share(Perceptron()), words(0, 9))
+    old.sync(PATIENCE)
+    with old._worker._busy:
+        old.learn_one(["late"], 0)
+        shutil.rmtree(folder)
+        new = teach(share(Perceptron()), words(20, 25))
+    eventually(lambda: old._worker.has_lost_folder)
+    with pytest.raises(FileNotFoundError, match="was removed while in use"):
+        old.learn_one(["later"], 0)
+    new.sync(PATIENCE)
+    new.close()
+    old.close()
+    assert_same(old, teach(Perceptron(), words(0, 9)), PROBES)
+    assert_same(share(), teach(Perceptron(), words(20, 25)), PROBES)
+
+
+CLOSES_IN_A_CALL = """
+import sys, winnowkit
+from tests.shared.support import teach, words
+
+model = teach(winnowkit.SharedModel(sys.argv[1], winnowkit.Perceptron()), words(0, 9))
+with model._worker.journal.lock:  # where a signal can arrive
+    model.close()
+model.close()
+"""
+
+
+def test_a_signal_handler_can_close_it(share, folder):
+    run_python("-c", CLOSES_IN_A_CALL, str(folder))
+    model = share()
+    model.sync(PATIENCE)
+    assert model.n_seen_ == 9

@@ -48,6 +48,8 @@ def write(file: BinaryIO, model: Any, progress: Progress) -> None:
     """Save a learner, trained or not, or a snapshot."""
     learner = learner_of(model)
     own = vars(learner).get("metadata_")
+    if isinstance(own, dict) and own.keys() == {*Progress._fields, "is_trained", "metadata"}:
+        own = own["metadata"]  # the learner was loaded from a checkpoint
     metadata = {**progress._asdict(), "is_trained": learner._model is not None, "metadata": own}
     if metadata["is_trained"]:
         learner._write(file, metadata)

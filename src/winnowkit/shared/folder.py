@@ -2,6 +2,7 @@
 
 import os
 import re
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -20,13 +21,27 @@ class Folder:
         self.path = Path(path).absolute()
         self.checkpoint = self.path / "checkpoint.npz"
         self.journal = self.path / "journal.db"
+        self._writer_lock = self.path / "writer.lock"
+
+    def pin(self) -> None:
+        """Remember which folder this is. While a file is open, no new one can take its inode."""
+        descriptor = os.open(self._writer_lock, os.O_RDONLY)
+        self.unpin = weakref.finalize(self, os.close, descriptor)
+        self._pinned = os.fstat(descriptor)
+
+    def is_gone(self) -> bool:
+        """Whether it has been removed or moved, even if there is a new one at its path."""
+        try:
+            return not os.path.samestat(self._pinned, os.stat(self._writer_lock))
+        except OSError as error:
+            return isinstance(error, FileNotFoundError)
 
     def leader_lock(self) -> FileLock:
         return FileLock(self.path / "leader.lock")
 
     def writer_lock(self) -> FileLock:
         """Any process but the leader holds it to write a file, which `sweep` then leaves alone."""
-        return FileLock(self.path / "writer.lock")
+        return FileLock(self._writer_lock)
 
     def replacement(self, token: str) -> Path:
         """The model that the journal's entry with this token swaps in."""

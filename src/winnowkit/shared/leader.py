@@ -1,6 +1,7 @@
 """The one process in a folder that learns: from the journal, into snapshots and checkpoints."""
 
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -15,6 +16,8 @@ from winnowkit.shared.journal import (
     Journal,
     LostPlaceError,
 )
+
+_MOST_TRIES = 3
 
 
 class Pace:
@@ -43,6 +46,7 @@ class Leader:
     def __init__(self, journal: Journal) -> None:
         self._journal, self._folder = journal, journal.folder
         self._publishing, self._saving = Pace(0.04, 2), Pace(1, 20)
+        self._memory_errors: Counter[str] = Counter()  # by token, since the last checkpoint
         self._is_caught_up = False
         self.is_behind = False
         """Whether the last read was so large that there may be much more."""
@@ -62,7 +66,7 @@ class Leader:
         try:
             entries = self._journal.read(self._progress)
             for token, data in entries:
-                is_taken = self._replace(token) if data == REPLACE else self._learn_one(data)
+                is_taken = self._take(token, data)
                 identity, position, _, n_rejected = self._progress
                 self._progress = Progress(identity, position + 1, token, n_rejected + 1 - is_taken)
                 self._n_unsaved_bytes += TOKEN_LENGTH + len(data)
@@ -74,14 +78,27 @@ class Leader:
             self._journal.rejoin()
             self._load()
 
+    def catch_up(self, position: int) -> None:
+        while self._progress.position < position and not self._is_caught_up:
+            self.learn()
+
+    def _take(self, token: str, data: bytes) -> bool:
+        """Whether the entry was learned, or its model swapped in."""
+        if self._memory_errors[token] >= _MOST_TRIES:
+            return False
+        try:
+            return self._replace(token) if data == REPLACE else self._learn_one(data)
+        except (MemoryError, ImportError) as error:
+            self._learner = None  # it may be half updated
+            self._memory_errors[token] += isinstance(error, MemoryError)
+            raise
+
     def _learn_one(self, data: bytes) -> bool:
         assert self._learner is not None
         try:
             self._learner.learn_one(*encoding.decode(data))
         except (MemoryError, ImportError):
-            # The fault is this process's, and another would learn the example.
-            self._learner = None
-            raise
+            raise  # the fault is this process's, and may pass
         except Exception:
             return False
         return True
@@ -124,3 +141,4 @@ class Leader:
             self._journal.flush()  # so that no power cut leaves the checkpoint ahead of it
             checkpoints.write(file, self._learner, self._progress)
         self._saved, self._is_trimmed = self._progress, False
+        self._memory_errors.clear()

@@ -98,15 +98,20 @@ class SharedModel:
         """Say what drove one example's score. Returns None before any learning."""
         return self._worker.served.explain_one(x, label, top)
 
-    def snapshot(self) -> Snapshot:
+    def snapshot(self, dtype: Any = None) -> Snapshot:
         """The snapshot that it serves now, for several calls that must agree."""
-        snapshot: Snapshot = self._worker.served.model.snapshot()
+        snapshot: Snapshot = self._worker.served.model.snapshot(dtype)
         return snapshot
 
     def __getattr__(self, name: str) -> Any:
-        if _only_reads(name):
-            return getattr(self._worker.served.model, name)
-        raise AttributeError(f"a SharedModel has no {name!r}")
+        if not _only_reads(name):
+            raise AttributeError(f"a SharedModel has no {name!r}")
+        found = getattr(self._worker.served.model, name)
+        # A method that the caller keeps must follow the snapshots too.
+        return found if name.endswith("_") else partial(self._call, name)
+
+    def _call(self, name: str, /, *arguments: Any, **options: Any) -> Any:
+        return getattr(self._worker.served.model, name)(*arguments, **options)
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *filter(_only_reads, dir(self._worker.served.model))]
@@ -188,7 +193,12 @@ class SharedModel:
     def _journal(self) -> Journal:
         if self._worker.is_closed:
             raise RuntimeError("this SharedModel is closed")
-        return self._worker.journal
+        journal = self._worker.journal
+        if self._worker.has_lost_folder:
+            raise FileNotFoundError(
+                f"{str(journal.folder.path)!r} was removed while in use: open the model again"
+            )
+        return journal
 
     def __enter__(self) -> Self:
         return self

@@ -48,7 +48,7 @@ class Worker:
         self.journal, self._folder = journal, journal.folder
         self.problems: dict[str, str] = {}
         """Why each of the thread's tasks failed, if it did the last time."""
-        self.is_closed = False
+        self.is_closed = self.has_lost_folder = False
         self._retry_at: dict[str, float] = {}
         self._lock = self._folder.leader_lock()
         self._leader: Leader | None = None
@@ -63,6 +63,7 @@ class Worker:
         with self._busy:
             try:
                 journal.open(learner)
+                self._folder.pin()
                 self._serve_first()
             except BaseException:
                 self._disconnect()
@@ -71,7 +72,9 @@ class Worker:
 
     def close(self, *, wait: bool = True) -> None:
         self.is_closed = True
-        if wait and self._thread is not None:
+        # A signal handler may have interrupted a call that holds the lock, which the thread needs.
+        is_in_call = self.journal.lock._is_owned()  # type: ignore[attr-defined]
+        if wait and not is_in_call and self._thread is not None:
             self._thread.join()
 
     # The thread
@@ -82,17 +85,27 @@ class Worker:
 
     def _run(self) -> None:
         me, has_more = self._thread, False
-        while not self.is_closed:
+        while not (self.is_closed or self.has_lost_folder):
             time.sleep(0 if has_more else _SECONDS_BETWEEN_LOOKS)
             with _forking:  # a fork that waits for `_busy` goes first
                 pass
             with self._busy:
                 if self._thread is not me:  # under gevent, a child inherits its parent's
                     return
-                has_more = not self.is_closed and self._step()
+                has_more = not self.is_closed and self._has_folder() and self._step()
         with self._busy:
+            if self._has_folder():
+                self._attempt("catching up", self._catch_up)
             self._resign()
             self._disconnect()
+            self._folder.unpin()
+
+    def _has_folder(self) -> bool:
+        """Once it is gone, whatever is at its path is another model's, and must be left alone."""
+        if not self.has_lost_folder and self._folder.is_gone():
+            self.has_lost_folder = True
+            _log.error("%s was removed, so this process has stopped learning", self._folder.path)
+        return not self.has_lost_folder
 
     def _step(self) -> bool:
         """Do a little of each task, and return whether there is more to learn at once."""
@@ -168,8 +181,18 @@ class Worker:
             if self._leader is None:
                 self._lock.release()
 
+    def _catch_up(self) -> None:
+        """Have all that it serves ready to save, since the last leader may not have saved it."""
+        position = self.served.progress.position
+        if checkpoints.progress_in(self._folder.checkpoint).position >= position:
+            return
+        if self._leader is None and self._lock.try_acquire():
+            self._leader = Leader(self.journal)
+        if self._leader is not None:
+            self._leader.catch_up(position)
+
     def _resign(self) -> None:
-        if (leader := self._leader) is not None:
+        if (leader := self._leader) is not None and self._has_folder():
             self._attempt("publishing", lambda: leader.publish(self._published, now=True))
             self._attempt("following the snapshots", self._follow)
             self._attempt("saving a checkpoint", lambda: leader.checkpoint(now=True))
